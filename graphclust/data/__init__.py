@@ -1,0 +1,5 @@
+"""Containers and the conversions between them. Importing this does not import torch."""
+
+from graphclust.data.containers import Data, Graph, Hypergraph, Interactions, Objects
+
+__all__ = ["Data", "Graph", "Hypergraph", "Interactions", "Objects"]

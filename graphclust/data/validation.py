@@ -1,0 +1,95 @@
+"""Turns SciPy, NumPy and torch matrices into the checked, canonical forms that containers hold."""
+
+import sys
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphclust.errors import InputError
+
+Features: TypeAlias = np.ndarray | sp.csr_array
+
+# Storage follows content, so that the dense and the sparse copy of a matrix give one result.
+SPARSE_BELOW = 0.2
+
+
+def _numbers(matrix: Any, name: str) -> Any:
+    """A two-dimensional float32 copy, dense or CSR, with finite entries."""
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(matrix, torch.Tensor):
+        matrix = matrix.detach().cpu().float()
+        if matrix.layout != torch.strided:
+            coo = matrix.to_sparse_coo().coalesce()
+            matrix = sp.coo_array((coo.values().numpy(), tuple(coo.indices().numpy())), shape=coo.shape)
+    if np.iscomplexobj(matrix):
+        raise InputError(f"{name} must be real numbers, not complex ones.")
+    try:
+        with np.errstate(over="ignore"):
+            if sp.issparse(matrix):
+                matrix = sp.csr_array(matrix.astype(np.float32))
+            else:
+                matrix = np.array(matrix, dtype=np.float32, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a matrix of numbers: {error}") from None
+    if matrix.ndim != 2:
+        raise InputError(f"{name} must have two dimensions, but its shape is {matrix.shape}.")
+    if not np.isfinite(matrix.data if sp.issparse(matrix) else matrix).all():
+        entries = sp.coo_array(matrix)
+        first = np.flatnonzero(~np.isfinite(entries.data))[0]
+        raise InputError(
+            f"{name} must be finite in float32, but row {entries.row[first]}, "
+            f"column {entries.col[first]} is {entries.data[first]}."
+        )
+    return matrix
+
+
+def canonical(matrix: Any) -> sp.csr_array:
+    """Float32 CSR with sorted indices, no repeats and no stored zeros. May reuse the argument's memory."""
+    matrix = sp.csr_array(matrix, dtype=np.float32)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if max(matrix.nnz, *matrix.shape) < 2**31:
+        matrix.indices = matrix.indices.astype(np.int32, copy=False)
+        matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
+    return matrix
+
+
+def check_weights(matrix: Any, name: str) -> sp.csr_array:
+    """A sparse matrix of non-negative weights."""
+    matrix = canonical(_numbers(matrix, name))
+    if matrix.nnz and matrix.data.min() < 0:
+        row, column = divmod(int(matrix.argmin()), matrix.shape[1])
+        raise InputError(f"{name} cannot be negative, but row {row}, column {column} is {matrix.data.min()}.")
+    return matrix
+
+
+def check_features(matrix: Any, n_rows: int | None, name: str = "features") -> Features | None:
+    """A feature matrix with `n_rows` rows, or None if there are no columns."""
+    if matrix is None:
+        return None
+    matrix = _numbers(matrix, name)
+    if n_rows is not None and matrix.shape[0] != n_rows:
+        raise InputError(f"{name} has {matrix.shape[0]} rows, but {n_rows} were expected: one for each item.")
+    if matrix.shape[1] == 0:
+        return None
+    filled = matrix.count_nonzero() if sp.issparse(matrix) else np.count_nonzero(matrix)
+    if filled < SPARSE_BELOW * matrix.shape[0] * matrix.shape[1]:
+        return canonical(matrix)
+    return matrix.toarray() if sp.issparse(matrix) else matrix
+
+
+def check_names(names: Any, count: int, name: str) -> np.ndarray:
+    """One name for each row or column; their numbers by default."""
+    if names is None:
+        return np.arange(count)
+    if not isinstance(names, np.ndarray):
+        names = np.fromiter(names, dtype=object)
+    if names.shape != (count,):
+        raise InputError(f"{name} has {len(names)} entries, but {count} were expected.")
+    return names
+
+
+def check_columns(names: Any, features: Features | None, name: str = "feature_names") -> np.ndarray:
+    """One name for each column of `features`."""
+    return check_names(names, 0 if features is None else features.shape[1], name)

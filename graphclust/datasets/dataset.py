@@ -1,0 +1,21 @@
+"""Data and its labels, held apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphclust.data import Data
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """What a model may see (`data`) and what only scoring may (`labels`, with -1 for unlabelled)."""
+
+    name: str
+    data: Data
+    labels: np.ndarray | None = None
+    notes: tuple[str, ...] = ()  # what was read, merged or dropped, for the user
+
+    @property
+    def n_classes(self) -> int | None:
+        return None if self.labels is None else len(np.unique(self.labels[self.labels >= 0]))

@@ -1,0 +1,75 @@
+"""Datasets that need no download."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphclust.data import Graph, Hypergraph, Interactions
+from graphclust.datasets.graph_sources import Loaded, from_pairs
+from graphclust.errors import InputError, unknown
+
+KINDS = ("graph", "hypergraph", "interactions")
+HYPEREDGE_SIZE = 5
+
+
+def digits() -> Loaded:
+    from sklearn.datasets import load_digits
+
+    features, labels = load_digits(return_X_y=True)
+    return Graph(None, features), labels
+
+
+def synthetic(
+    n_nodes: int = 2000,
+    n_clusters: int = 5,
+    n_features: int = 64,
+    degree: float = 10.0,
+    homophily: float = 0.7,
+    signal: float = 2.0,
+    hubs: float = 0.0,
+    kind: str = "graph",
+    seed: int = 0,
+) -> Loaded:
+    """An attributed block model, made in linear time.
+
+    A node has `degree` edges (or memberships) on average. A share `homophily` of them is drawn from its
+    own cluster, and the rest from anywhere. Features are unit Gaussian noise around cluster means of
+    length `signal`. `hubs`, from 0 up to but not 1, skews degrees towards a power law.
+    """
+    if kind not in KINDS:
+        raise unknown("kind of data", kind, KINDS)
+    if not (1 <= n_clusters <= n_nodes and min(n_features, degree) >= 0 and 0 <= homophily <= 1 > hubs >= 0):
+        raise InputError(
+            "synthetic needs 1 <= n_clusters <= n_nodes, n_features >= 0, degree >= 0, "
+            "0 <= homophily <= 1 and 0 <= hubs < 1."
+        )
+    rng = np.random.default_rng(seed)
+    # Slot s belongs to cluster s % n_clusters. Shuffling slots into nodes keeps the order uninformative.
+    node_of_slot = rng.permutation(n_nodes)
+    labels = np.empty(n_nodes, dtype=np.int64)
+    labels[node_of_slot] = np.arange(n_nodes) % n_clusters
+
+    def members(home: np.ndarray, loyalty: float) -> np.ndarray:
+        """One node for each entry of `home`: from that cluster with probability `loyalty`."""
+        cluster = np.where(rng.random(len(home)) < loyalty, home, rng.integers(n_clusters, size=len(home)))
+        size = (n_nodes - cluster + n_clusters - 1) // n_clusters
+        rank = (rng.random(len(home)) ** (1 / (1 - hubs)) * size).astype(np.int64)
+        return node_of_slot[rank * n_clusters + cluster]
+
+    def groups(memberships: float) -> sp.csr_array:
+        count = max(1, int(memberships / HYPEREDGE_SIZE))
+        group = np.repeat(np.arange(count), HYPEREDGE_SIZE)
+        # Two members share a cluster when both are loyal.
+        nodes = members(group % n_clusters, homophily**0.5)
+        return from_pairs(np.column_stack([nodes, group]), (n_nodes, count))
+
+    means = rng.standard_normal((n_clusters, n_features), dtype=np.float32)
+    means *= signal / np.linalg.norm(means, axis=1, keepdims=True)
+    features = rng.standard_normal((n_nodes, n_features), dtype=np.float32)
+    features += means[labels]
+    if kind == "hypergraph":
+        return Hypergraph(groups(n_nodes * degree), features), labels
+    if kind == "interactions":
+        return Interactions({name: groups(n_nodes * degree / 2) for name in ("user", "item")}, features), labels
+    home = rng.integers(n_clusters, size=int(n_nodes * degree / 2))
+    edges = np.column_stack([members(home, 1.0), members(home, homophily)])
+    return Graph(from_pairs(edges, (n_nodes, n_nodes)), features), labels

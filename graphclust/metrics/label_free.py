@@ -1,0 +1,84 @@
+"""Scores that need no labels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from graphclust.data import Data, Graph
+from graphclust.errors import InputError
+from graphclust.metrics.supervised import as_labels
+
+SILHOUETTE_SAMPLE = 3000
+
+
+def _codes(clusters: Any, n_items: int) -> np.ndarray:
+    codes = pd.factorize(as_labels(clusters, "clusters"), use_na_sentinel=False)[0]
+    if len(codes) != n_items:
+        raise InputError(f"There are {n_items} items but {len(codes)} cluster assignments.")
+    return codes
+
+
+def _inside_and_volume(graph: Any, clusters: Any) -> tuple[np.ndarray, np.ndarray]:
+    """For each cluster, the weight of its nodes' edges that stay in it, and of all of them."""
+    adjacency = sp.csr_array(graph.adjacency if isinstance(graph, Graph) else graph)
+    codes = _codes(clusters, adjacency.shape[0])
+    source, k = np.repeat(codes, np.diff(adjacency.indptr)), codes.max() + 1
+    inside = np.bincount(source, adjacency.data * (source == codes[adjacency.indices]), k)
+    return inside, np.bincount(source, adjacency.data, k)
+
+
+def modularity(graph: Any, clusters: Any) -> float:
+    """Newman's modularity on a `Graph` or symmetric adjacency. Higher is better; NaN without edges."""
+    inside, volume = _inside_and_volume(graph, clusters)
+    total = volume.sum()
+    return float(inside.sum() / total - np.square(volume / total).sum()) if total else np.nan
+
+
+def conductance(graph: Any, clusters: Any) -> float:
+    """The mean over clusters of cut / min(volume, the rest's volume). Lower is better; NaN if no cut exists."""
+    inside, volume = _inside_and_volume(graph, clusters)
+    smaller = np.minimum(volume, volume.sum() - volume)
+    defined = smaller > 0
+    return float(np.mean((volume - inside)[defined] / smaller[defined])) if defined.any() else np.nan
+
+
+def silhouette(points: Any, clusters: Any) -> float:
+    """Mean Euclidean silhouette, on a fixed sample of `SILHOUETTE_SAMPLE` items. NaN for one cluster."""
+    import torch
+
+    from graphclust.ops.kmeans import squared_distances
+
+    points = sp.csr_array(points) if sp.issparse(points) else np.asarray(points)
+    codes = _codes(clusters, points.shape[0])
+    sample = np.random.default_rng(0).permutation(len(codes))[:SILHOUETTE_SAMPLE]
+    own = torch.from_numpy(pd.factorize(codes[sample])[0])[:, None]
+    if own.max() == 0:
+        return np.nan
+    x = torch.tensor(points[sample].toarray() if sp.issparse(points) else points[sample], dtype=torch.float32)
+    members = torch.nn.functional.one_hot(own[:, 0]).float()
+    sums = torch.cat([squared_distances(block, x).sqrt_() @ members for block in x.split(256)])
+    sizes = members.sum(0)
+    within = sums.gather(1, own) / (sizes[own] - 1)
+    between = (sums / sizes).scatter(1, own, torch.inf).amin(1, keepdim=True)
+    widths = (between - within) / torch.maximum(within, between)
+    return float(widths.where(sizes[own] > 1, 0).nan_to_num().mean())
+
+
+def score_without_labels(data: Data, clusters: Any) -> dict[str, float]:
+    """`modularity`, `conductance` and `silhouette`, leaving out those that are undefined.
+
+    Every model is measured on the same things: the data as a graph, and its reduced features. A model's
+    own embedding would reward it for collapsing that embedding.
+    """
+    from graphclust.data.convert import as_graph
+    from graphclust.data.reduction import reduced_features
+
+    graph = as_graph(data)
+    scores = {
+        "modularity": modularity(graph, clusters),
+        "conductance": conductance(graph, clusters),
+        "silhouette": silhouette(reduced_features(data).numpy(), clusters),
+    }
+    return {name: value for name, value in scores.items() if not np.isnan(value)}

@@ -1,0 +1,1 @@
+"""Numeric kernels. Speed lives here, so that every model gets it."""

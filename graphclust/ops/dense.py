@@ -1,0 +1,75 @@
+"""Products and row operations that take dense and sparse matrices alike."""
+
+import platform
+from typing import Any, TypeAlias
+
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from graphclust.ops.device import compute_dtype
+from graphclust.ops.sparse import Sparse, inverse
+
+Matrix: TypeAlias = Tensor | Sparse
+
+# torch sends float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN uses it on all.
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+_ONEDNN_FROM = 2**22  # multiplications; below this its set-up costs more than it saves
+
+
+def to_matrix(matrix: Any, device: torch.device | str = "cpu") -> Matrix:
+    """A SciPy or NumPy matrix on `device`. A dense one may share its memory, so do not write to it."""
+    if sp.issparse(matrix):
+        return Sparse.from_scipy(matrix, device)
+    return torch.as_tensor(matrix, dtype=torch.float32, device=device)
+
+
+def matmul(left: Matrix, right: Tensor) -> Tensor:
+    """left · right by the fastest kernel at hand, with gradients."""
+    if (
+        _HAS_ONEDNN
+        and isinstance(left, Tensor)
+        and left.is_cpu
+        and compute_dtype(left) == right.dtype == torch.float32
+        and left.numel() * right.shape[1] >= _ONEDNN_FROM
+    ):
+        return _OneDnnProduct.apply(left, right)
+    return left @ right
+
+
+def squared_norms(matrix: Matrix) -> Tensor:
+    if isinstance(matrix, Sparse):
+        return matrix.with_values(matrix.values.square()).row_sums()
+    return torch.linalg.vector_norm(matrix, dim=1, dtype=torch.float32).square()
+
+
+def scale_rows(matrix: Matrix, factors: Tensor) -> Matrix:
+    return matrix.scaled(rows=factors) if isinstance(matrix, Sparse) else matrix * factors[:, None]
+
+
+def unit_rows(matrix: Tensor) -> Tensor:
+    """Rows scaled to length 1, in their own type. Zero rows stay zero."""
+    return matrix * inverse(torch.linalg.vector_norm(matrix, dim=1, keepdim=True)).to(matrix.dtype)
+
+
+def _onednn(left: Tensor, right: Tensor) -> Tensor:
+    # The operator copies a transposed first argument but not a transposed second one.
+    if left.T.is_contiguous() and not left.is_contiguous() and right.shape[1] < len(left):
+        return _onednn(right.T.contiguous(), left.T).T
+    if not (right.is_contiguous() or right.T.is_contiguous()):
+        right = right.contiguous()
+    return torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
+
+
+class _OneDnnProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
+        ctx.save_for_backward(left, right)
+        return _onednn(left, right).contiguous()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        left, right = ctx.saved_tensors
+        wants_left, wants_right = ctx.needs_input_grad
+        grad = grad.contiguous()
+        return _onednn(grad, right.T) if wants_left else None, _onednn(left.T, grad) if wants_right else None

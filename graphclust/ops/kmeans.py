@@ -1,0 +1,84 @@
+"""k-means on any device, with all restarts advanced by the same products."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from graphclust.ops.dense import Matrix, matmul, squared_norms
+from graphclust.ops.device import block_rows
+
+SAMPLE = 20_000  # rows that the restarts compete on; the winner is then refined on all
+MAX_STEPS, REFINING_STEPS, TOLERANCE = 100, 10, 1e-5
+
+
+@torch.no_grad()
+def kmeans(x: Matrix, k: int, restarts: int = 10) -> Tensor:
+    """The k centres of the best of `restarts` runs, each seeded by greedy k-means++."""
+    with torch.autocast(x.device.type, enabled=False):
+        origin = x.float().mean(0) if isinstance(x, Tensor) else 0
+        x = x.float() - origin if isinstance(x, Tensor) else x
+        size = max(SAMPLE, 20 * k)
+        sample = x if len(x) <= size else x[torch.randperm(len(x), device=x.device)[:size]]
+        centres, inertia = lloyd(sample, _seed_centres(sample, k, restarts), MAX_STEPS)
+        best = centres[inertia.argmin()]
+        if sample is not x:
+            best = lloyd(x, best[None], REFINING_STEPS)[0][0]
+        return best + origin
+
+
+def squared_distances(x: Matrix, centres: Tensor) -> Tensor:
+    """Rows x centres, in float32, with gradients."""
+    with torch.autocast(x.device.type, enabled=False):
+        if isinstance(x, Tensor):
+            origin = centres.detach().mean(0)  # products lose digits far from the origin
+            x, centres = x.float() - origin, centres - origin
+        return (squared_norms(x)[:, None] + squared_norms(centres) - 2 * matmul(x, centres.T)).clamp(min=0)
+
+
+def lloyd(x: Matrix, centres: Tensor, max_steps: int) -> tuple[Tensor, Tensor]:
+    """Refines runs x k x width centres. Returns them with each run's inertia."""
+    runs, k, width = centres.shape
+    step = block_rows(runs * k, x.device)
+    blocks = x.split(step) if isinstance(x, Tensor) else [x]
+    total = squared_norms(x).sum()
+    inertia = torch.full((runs,), math.inf, device=x.device)
+    for _ in range(max_steps):
+        flat = centres.view(runs * k, width)
+        offset = squared_norms(flat)[:, None] / 2
+        sums, counts, gain = torch.zeros_like(flat), flat.new_zeros(runs * k, 1), flat.new_zeros(runs)
+        for block in blocks:
+            # Centres x rows: the comparisons over centres then run along contiguous memory.
+            products = matmul(flat, block.T) if isinstance(block, Tensor) else (block @ flat.T).T.contiguous()
+            scores = products.sub_(offset).view(runs, k, -1)
+            best = scores.amax(1, keepdim=True)
+            members = scores.ge_(best).view(runs * k, -1)
+            sums += matmul(members, block) if isinstance(block, Tensor) else (block.T @ members.T).T
+            counts += members.sum(1, keepdim=True)
+            gain += best.sum((1, 2))
+        centres = torch.where(counts > 0, sums / counts.clamp(min=1), flat).view(runs, k, width)
+        before, inertia = inertia, total - 2 * gain
+        if bool((before - inertia <= TOLERANCE * inertia.abs()).all()):
+            break
+    return centres, inertia
+
+
+def _seed_centres(x: Matrix, k: int, runs: int) -> Tensor:
+    n, trials = len(x), 2 + int(math.log(k))
+    norms, run = squared_norms(x), torch.arange(runs, device=x.device)
+
+    def distances_to(rows: Tensor) -> Tensor:
+        products = matmul(x, x[rows.flatten()].to_dense().T).T
+        return (norms[rows].view(-1, 1) + norms).sub_(products, alpha=2).clamp_(min=0).view(*rows.shape, n)
+
+    chosen = [torch.randint(n, (runs,), device=x.device)]
+    nearest = distances_to(chosen[0])
+    for _ in range(k - 1):
+        cumulative = nearest.double().cumsum(1)
+        draws = torch.rand(runs, trials, device=x.device) * cumulative[:, -1:]
+        candidates = torch.searchsorted(cumulative, draws).clamp_(max=n - 1)
+        options = torch.minimum(distances_to(candidates), nearest[:, None])
+        best = options.sum(2).argmin(1)
+        chosen.append(candidates[run, best])
+        nearest = options[run, best]
+    return x[torch.stack(chosen, 1).flatten()].to_dense().view(runs, k, -1)

@@ -1,0 +1,74 @@
+"""Nearest neighbours: exact in blocks, and approximate for many rows on a CPU."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from graphclust.ops.dense import Matrix, matmul, squared_norms
+from graphclust.ops.device import block_rows
+from graphclust.ops.sparse import Sparse
+
+EXACT_UP_TO = 40_000  # rows, on a CPU
+PROBED_CELLS = 4
+_GROUP = 16
+
+
+def nearest_neighbours(x: Matrix, count: int) -> tuple[Tensor, Tensor]:
+    """Each row's `count` nearest other rows and their squared Euclidean distances, nearest first."""
+    count = min(count, len(x) - 1)
+    if isinstance(x, Tensor):
+        x = x - x.mean(0)  # distances come from products, which lose digits far from the origin
+        if x.is_cpu and len(x) > EXACT_UP_TO:
+            return _approximate(x, count)
+    norms = squared_norms(x)
+    found, closeness = [], []
+    for rows in torch.arange(len(x), device=x.device).split(max(256, block_rows(len(x), x.device))):
+        # Items x queries: reductions over items then run along contiguous memory.
+        scores = matmul(x, x[rows].to_dense().T).sub_(norms[:, None] / 2)
+        scores[rows, torch.arange(len(rows), device=x.device)] = -math.inf
+        values, index = _largest_in_columns(scores, count)
+        found.append(index)
+        closeness.append(values)
+    return torch.cat(found), (norms[:, None] - 2 * torch.cat(closeness)).clamp_(min=0)
+
+
+def _largest_in_columns(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """topk of each column, as rows. Only the groups with the largest maxima can hold the winners."""
+    n, queries = scores.shape
+    group = max(_GROUP, math.isqrt(n // max(1, count)) // 2)
+    whole = n // group * group
+    if whole < 4 * group * count:
+        return scores.T.topk(count)
+    best = scores[:whole].view(-1, group, queries).amax(1).T.contiguous().topk(count, sorted=False).indices
+    members = (best[:, :, None] * group + torch.arange(group, device=scores.device)).flatten(1)
+    members = torch.cat([members, torch.arange(whole, n, device=scores.device).expand(queries, -1)], 1)
+    values, position = scores.T.gather(1, members).topk(count)
+    return values, members.gather(1, position)
+
+
+def _approximate(x: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    import faiss
+
+    points, cells = x.numpy(), math.isqrt(len(x))
+    faiss.omp_set_num_threads(torch.get_num_threads())
+    index = faiss.index_factory(x.shape[1], f"IVF{cells},Flat")
+    inverted = faiss.extract_index_ivf(index)
+    inverted.nprobe, inverted.cp.max_points_per_centroid = PROBED_CELLS, 40
+    index.train(points)
+    index.add(points)
+    distances, found = (torch.from_numpy(part) for part in index.search(points, count + 1))
+    own = torch.arange(len(x))[:, None]
+    # A row may not find itself among its duplicates, and -1 marks a search that came up short.
+    unusable = (found == own) | (found < 0)
+    distances, position = distances.masked_fill_(unusable, math.inf).topk(count, largest=False)
+    return found.where(~unusable, own).gather(1, position), distances
+
+
+def neighbour_graph(found: Tensor, kept: Tensor) -> Sparse:
+    """The undirected graph that joins each row i to `found[i]` where `kept`. A mutual pair weighs 1, others ½."""
+    rows = torch.arange(len(found), device=found.device)[:, None].expand_as(found)[kept]
+    columns = found[kept]
+    halves = F.pad(torch.empty(0, device=found.device), (0, 2 * len(rows)), value=0.5)
+    return Sparse.from_entries(torch.cat([rows, columns]), torch.cat([columns, rows]), halves, (len(found),) * 2)

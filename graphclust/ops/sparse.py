@@ -1,0 +1,200 @@
+"""Sparse matrices with fast, differentiable products on any device."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from graphclust.ops.device import block_rows, compute_dtype
+
+
+def offsets_of(counts: Tensor) -> Tensor:
+    return F.pad(counts.cumsum(0), (1, 0))
+
+
+class Pattern:
+    """The positions of a CSR matrix's entries. Matrices that differ only in values share one."""
+
+    def __init__(self, offsets: Tensor, columns: Tensor, n_columns: int) -> None:
+        self.offsets, self.columns = offsets, columns
+        self.shape = (len(offsets) - 1, n_columns)
+
+    @staticmethod
+    def sorting(rows: Tensor, columns: Tensor, shape: tuple[int, int]) -> tuple[Pattern, Tensor]:
+        """The pattern of unordered entries, and the order that it keeps them in."""
+        rows, order = rows.sort(stable=True)
+        offsets = torch.searchsorted(rows, torch.arange(shape[0] + 1, device=rows.device))
+        return Pattern(offsets, columns[order], shape[1]), order
+
+    @cached_property
+    def rows(self) -> Tensor:
+        return torch.repeat_interleave(self.offsets.diff(), output_size=len(self.columns))
+
+    @cached_property
+    def transposed(self) -> tuple[Pattern, Tensor]:
+        return Pattern.sorting(self.columns, self.rows, (self.shape[1], self.shape[0]))
+
+    def times(self, values: Tensor, dense: Tensor) -> Tensor:
+        # A weighted embedding bag is a CSR product, and runs about three times as fast as torch.sparse.mm.
+        return F.embedding_bag(
+            self.columns,
+            dense.detach().contiguous(),
+            self.offsets,
+            mode="sum",
+            per_sample_weights=values.detach().to(dense.dtype),
+            include_last_offset=True,
+        )
+
+    def transposed_times(self, values: Tensor, dense: Tensor) -> Tensor:
+        pattern, order = self.transposed
+        return pattern.times(values.index_select(0, order), dense)
+
+    def dots(self, left: Tensor, right: Tensor) -> Tensor:
+        """left[i] · right[j] for each entry (i, j), in blocks, so that no entries x width matrix is held."""
+        step = block_rows(8 * left.shape[1], left.device)
+        blocks = zip(self.rows.split(step), self.columns.split(step), strict=True)
+        return torch.cat([left.index_select(0, i).mul_(right.index_select(0, j)).sum(1) for i, j in blocks])
+
+
+class Sparse:
+    """A CSR matrix. Products give gradients for the dense side and for `values`. Repeated entries add up."""
+
+    def __init__(self, pattern: Pattern, values: Tensor) -> None:
+        self.pattern, self.values = pattern, values
+        self.shape, self.device = pattern.shape, values.device
+
+    @staticmethod
+    def from_scipy(matrix: Any, device: torch.device | str = "cpu") -> Sparse:
+        matrix = sp.csr_array(matrix)
+        offsets, columns = (torch.tensor(part, device=device).long() for part in (matrix.indptr, matrix.indices))
+        values = torch.tensor(matrix.data, dtype=torch.float32, device=device)
+        return Sparse(Pattern(offsets, columns, matrix.shape[1]), values)
+
+    @staticmethod
+    def from_entries(rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> Sparse:
+        pattern, order = Pattern.sorting(rows, columns, shape)
+        return Sparse(pattern, values[order])
+
+    @staticmethod
+    def from_table(columns: Tensor, values: Tensor, n_columns: int) -> Sparse:
+        """From rows x m tables: the same number of entries in each row."""
+        offsets = torch.arange(len(columns) + 1, device=columns.device) * columns.shape[1]
+        return Sparse(Pattern(offsets, columns.flatten(), n_columns), values.flatten())
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    @property
+    def rows(self) -> Tensor:
+        return self.pattern.rows
+
+    @property
+    def columns(self) -> Tensor:
+        return self.pattern.columns
+
+    @cached_property
+    def T(self) -> Sparse:
+        pattern, order = self.pattern.transposed
+        return Sparse(pattern, self.values.index_select(0, order))
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return _Product.apply(self.values, dense.to(compute_dtype(dense)), self)
+
+    def with_values(self, values: Tensor) -> Sparse:
+        return Sparse(self.pattern, values)
+
+    def row_sums(self) -> Tensor:
+        return self.values.new_zeros(len(self)).index_add(0, self.rows, self.values)
+
+    def scaled(self, rows: Tensor | None = None, columns: Tensor | None = None) -> Sparse:
+        """diag(rows) · self · diag(columns)."""
+        values = self.values if rows is None else self.values * rows.index_select(0, self.rows)
+        return self.with_values(values if columns is None else values * columns.index_select(0, self.columns))
+
+    def row_normalised(self) -> Sparse:
+        return self.scaled(rows=inverse(self.row_sums()))
+
+    def with_self_loops(self) -> Sparse:
+        nodes = torch.arange(len(self), device=self.device)
+        rows, columns = torch.cat([self.rows, nodes]), torch.cat([self.columns, nodes])
+        return Sparse.from_entries(rows, columns, F.pad(self.values, (0, len(self)), value=1.0), self.shape)
+
+    def symmetric_normalised(self) -> Sparse:
+        """D^-1/2 · self · D^-1/2."""
+        scale = inverse(self.row_sums()).sqrt()
+        return self.scaled(scale, scale)
+
+    def __getitem__(self, index: Tensor) -> Sparse:
+        """The rows at `index`."""
+        starts = self.pattern.offsets[index]
+        counts = self.pattern.offsets[index + 1] - starts
+        offsets = offsets_of(counts)
+        entries = torch.repeat_interleave(starts - offsets[:-1], counts)
+        entries += torch.arange(len(entries), device=self.device)
+        return Sparse(Pattern(offsets, self.columns[entries], self.shape[1]), self.values[entries])
+
+    def keep_columns(self, index: Tensor) -> Sparse:
+        """The columns at `index`, which is sorted and has no repeats."""
+        position = torch.full((self.shape[1],), -1, dtype=torch.int32, device=self.device)
+        position[index] = torch.arange(len(index), dtype=torch.int32, device=self.device)
+        columns = position[self.columns].long()
+        kept = columns >= 0
+        offsets = offsets_of(kept)[self.pattern.offsets]
+        return Sparse(Pattern(offsets, columns[kept], len(index)), self.values[kept])
+
+    def to_dense(self) -> Tensor:
+        flat = self.values.new_zeros(self.shape[0] * self.shape[1])
+        return flat.index_add(0, self.rows * self.shape[1] + self.columns, self.values).view(self.shape)
+
+    def to_scipy(self) -> sp.csr_array:
+        parts = (self.values.detach().float(), self.columns, self.pattern.offsets)
+        matrix = sp.csr_array(tuple(part.cpu().numpy() for part in parts), shape=self.shape, copy=True)
+        matrix.sum_duplicates()
+        return matrix
+
+
+def inverse(values: Tensor) -> Tensor:
+    """1 / values, and 0 where a value is 0."""
+    empty = values == 0
+    return ~empty / (values + empty)
+
+
+def edge_dots(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+    """The entries of left · rightᵀ at `pattern`'s positions, with gradients."""
+    return _EdgeDots.apply(left, right.to(left.dtype), pattern)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, values: Tensor, dense: Tensor, matrix: Sparse) -> Tensor:
+        ctx.matrix = matrix
+        ctx.save_for_backward(dense if values.requires_grad else None)
+        return matrix.pattern.times(values, dense)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        matrix, (dense,) = ctx.matrix, ctx.saved_tensors
+        wants_values, wants_dense, _ = ctx.needs_input_grad
+        return (
+            matrix.pattern.dots(grad, dense) if wants_values else None,
+            matrix.T.pattern.times(matrix.T.values, grad) if wants_dense else None,
+            None,
+        )
+
+
+class _EdgeDots(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, left: Tensor, right: Tensor, pattern: Pattern) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(left, right)
+        return pattern.dots(left, right)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        left, right = ctx.saved_tensors
+        return ctx.pattern.times(grad, right), ctx.pattern.transposed_times(grad, left), None
