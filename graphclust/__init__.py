@@ -1,0 +1,49 @@
+"""Deep clustering of graphs, hypergraphs and interactions, without labels."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphclust.data import Graph as Graph
+    from graphclust.data import Hypergraph as Hypergraph
+    from graphclust.data import Interactions as Interactions
+    from graphclust.data import Objects as Objects
+    from graphclust.datasets import Dataset as Dataset
+    from graphclust.datasets import load_dataset as load_dataset
+    from graphclust.models.base import Clusterer as Clusterer
+    from graphclust.models.registry import create_model as create_model
+    from graphclust.models.registry import list_models as list_models
+    from graphclust.models.registry import register as register
+
+# Names load on first use, so that `graphclust --help` does not wait for torch.
+_MODULE_OF = {
+    "Graph": "data",
+    "Hypergraph": "data",
+    "Interactions": "data",
+    "Objects": "data",
+    "Dataset": "datasets",
+    "load_dataset": "datasets",
+    "Clusterer": "models.base",
+    "create_model": "models.registry",
+    "list_models": "models.registry",
+    "register": "models.registry",
+}
+
+
+def _modules() -> dict[str, str]:
+    from graphclust.models.registry import built_in
+
+    return _MODULE_OF | {entry.class_name: entry.module.partition(".")[2] for entry in built_in().values()}
+
+
+def __dir__() -> list[str]:
+    return sorted(_modules())
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return __dir__()
+    module = _MODULE_OF.get(name) or (name[0].isupper() and _modules().get(name))
+    if not module:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{module}"), name)

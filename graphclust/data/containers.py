@@ -119,7 +119,9 @@ class Interactions:
         }
         counts = {kind: group.incidence.shape[0] for kind, group in self.objects.items()}
         if len(set(counts.values())) != 1:
-            raise InputError(f"Interactions need object types with one row per interaction, but got {counts}.")
+            raise InputError(
+                f"Interactions need object types with one row per interaction, but got {counts}."
+            )
         self.n_items: int = next(iter(counts.values()))
         self.features = check_features(features, self.n_items)
         self.ids = check_names(ids, self.n_items, "ids")

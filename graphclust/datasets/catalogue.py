@@ -63,7 +63,9 @@ CATALOGUE = {
     "house-committees": Entry("hypergraph", hypergraph_sources.hyperedge_lines, f"Stewart, Woon; {_CHODROW}"),
     "walmart-trips": Entry("hypergraph", hypergraph_sources.hyperedge_lines, "Amburg, Veldt, Benson 2020"),
     "acm-interactions": Entry(
-        "interactions", hypergraph_sources.acm_interactions, "Wang et al. 2019; Zhao et al. 2020; Wang et al. 2021"
+        "interactions",
+        hypergraph_sources.acm_interactions,
+        "Wang et al. 2019; Zhao et al. 2020; Wang et al. 2021",
     ),
     "imdb-interactions": Entry(
         "interactions", hypergraph_sources.imdb_interactions, "Sun 2016 (from IMDb); Yun et al. 2019"

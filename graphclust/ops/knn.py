@@ -71,4 +71,6 @@ def neighbour_graph(found: Tensor, kept: Tensor) -> Sparse:
     rows = torch.arange(len(found), device=found.device)[:, None].expand_as(found)[kept]
     columns = found[kept]
     halves = F.pad(torch.empty(0, device=found.device), (0, 2 * len(rows)), value=0.5)
-    return Sparse.from_entries(torch.cat([rows, columns]), torch.cat([columns, rows]), halves, (len(found),) * 2)
+    return Sparse.from_entries(
+        torch.cat([rows, columns]), torch.cat([columns, rows]), halves, (len(found),) * 2
+    )

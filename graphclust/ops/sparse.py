@@ -71,7 +71,9 @@ class Sparse:
     @staticmethod
     def from_scipy(matrix: Any, device: torch.device | str = "cpu") -> Sparse:
         matrix = sp.csr_array(matrix)
-        offsets, columns = (torch.tensor(part, device=device).long() for part in (matrix.indptr, matrix.indices))
+        offsets, columns = (
+            torch.tensor(part, device=device).long() for part in (matrix.indptr, matrix.indices)
+        )
         values = torch.tensor(matrix.data, dtype=torch.float32, device=device)
         return Sparse(Pattern(offsets, columns, matrix.shape[1]), values)
 

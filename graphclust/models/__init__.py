@@ -1,0 +1,1 @@
+"""`Clusterer`, the registry, the training loop, and one file for each method."""

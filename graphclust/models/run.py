@@ -1,0 +1,63 @@
+"""What a method is handed for one fit or prediction, and what it hands back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from graphclust.ops.dense import Matrix
+from graphclust.ops.kmeans import kmeans, squared_distances
+from graphclust.ops.learned import Learned
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """One finished epoch, as callbacks see it."""
+
+    stage: str
+    index: int  # counts through all stages
+    losses: dict[str, float]
+    # Computes the clusters as they stand, without disturbing training. None while there are none yet.
+    labels: Callable[[], np.ndarray] | None
+
+
+Callback: TypeAlias = Callable[[Epoch], None]
+
+
+@dataclass
+class Answer:
+    """A method's result. Each item's label is its most probable cluster."""
+
+    embedding: Matrix
+    probabilities: Tensor
+    # Each becomes a fitted attribute, with `_` appended: a tensor, `Sparse`, array or JSON value.
+    extras: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Run:
+    k: int
+    learned: Learned
+    bfloat16: bool = False
+    verbose: bool = False
+    callbacks: Sequence[Callback] = ()
+    known: Tensor | None = None  # only for models with `uses_labels`: class numbers, -1 where unknown
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def device(self) -> torch.device:
+        return self.learned.device
+
+    def mixed_precision(self) -> torch.autocast:
+        # The cast cache would hand stale weights to later steps, and cannot be captured in a CUDA graph.
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False)
+
+    def kmeans(self, embedding: Matrix, restarts: int = 10) -> Answer:
+        """The answer that k-means on `embedding` gives."""
+        centres = self.learned.recall("centres", lambda: kmeans(embedding, self.k, restarts))
+        distances = squared_distances(embedding, centres)
+        spread = self.learned.recall("spread", lambda: distances.amin(1).mean().clamp(min=1e-30))
+        return Answer(embedding, (distances.amin(1, keepdim=True) - distances).div_(spread / 2).softmax(1))
