@@ -1,0 +1,1 @@
+"""The Hydra entry, the subcommands, and what the terminal shows."""

@@ -1,0 +1,139 @@
+"""Composes `conf/` and the command line's overrides with Hydra."""
+
+import argparse
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hydra import version
+from hydra._internal.hydra import Hydra
+from hydra._internal.utils import create_config_search_path, get_args_parser
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from graphclust.datasets import CATALOGUE
+from graphclust.errors import InputError, unknown
+from graphclust.models.registry import built_in
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries `conf/` inside the package, and a checkout beside it.
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+
+
+def parse_flags(arguments: list[str]) -> argparse.Namespace:
+    """Hydra's own flags, and the `overrides` among them."""
+    parser = get_args_parser()
+    parser.prog, parser.usage = "graphclust", argparse.SUPPRESS
+    return parser.parse_intermixed_args(arguments)
+
+
+def parse_override(text: str) -> Override:
+    try:
+        return OverridesParser.create().parse_override(text)
+    except OverrideParseException:
+        key, equals, value = text.partition("=")
+        hint = f"Text with special characters needs inner quotes: \"{key}='{value}'\"." if equals else ""
+        raise InputError(f"Cannot read {text!r} as key=value. {hint}") from None
+
+
+def plain(config: DictConfig) -> dict[str, Any]:
+    """The resolved settings, without Hydra's own."""
+    settings = {str(key): config[key] for key in config if key != "hydra"}
+    return {
+        key: OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+        if OmegaConf.is_config(value)
+        else value
+        for key, value in settings.items()
+    }
+
+
+def simple_settings(arguments: list[str], defaults: dict[str, Any]) -> dict[str, Any]:
+    """For a subcommand with a few `key=value` settings and no groups."""
+    settings = dict(defaults)
+    for override in map(parse_override, arguments):
+        if override.key_or_group not in defaults:
+            raise unknown("setting", override.key_or_group, defaults)
+        if override.is_sweep_override():
+            raise InputError(f"{override.key_or_group} takes one value. Write a list as [a,b].")
+        settings[override.key_or_group] = override.value()
+    return settings
+
+
+class Composer:
+    """Hydra, with an option in the `model` and `dataset` groups for each name that has no file there."""
+
+    def __init__(self, config_name: str, flags: argparse.Namespace) -> None:
+        self.config_name = flags.config_name or config_name
+        search_path = create_config_search_path(f"file://{Path(flags.config_path or CONF).resolve()}")
+        if flags.config_dir:
+            if not Path(flags.config_dir).is_dir():
+                raise InputError(f"There is no configuration folder {flags.config_dir}.")
+            folder = f"file://{Path(flags.config_dir).resolve()}"
+            search_path.prepend("command-line", folder, SearchPathQuery(provider="schema"))
+        version.setbase("1.3")
+        GlobalHydra.instance().clear()
+        self.hydra = Hydra.create_main_hydra2("graphclust", search_path)
+        self._options: dict[str, set[str]] = {}
+        for group, names in (("model", built_in()), ("dataset", CATALOGUE)):
+            ConfigStore.instance().repo.pop(group, None)
+            self._options[group] = set(self.options(group))
+            for name in names:
+                self._offer(group, name)
+
+    def options(self, group: str) -> list[str]:
+        return self.hydra.config_loader.get_group_options(group)
+
+    def _offer(self, group: str, name: str) -> None:
+        if name not in self._options[group]:
+            self._options[group].add(name)
+            ConfigStore.instance().store(f"{name}.yaml", {"name": name}, group)
+
+    def spelled_out(self, overrides: list[str]) -> list[str]:
+        """The overrides as Hydra needs them."""
+        return [self._spelled_out(text) for text in overrides]
+
+    def _spelled_out(self, text: str) -> str:
+        override = parse_override(text)
+        if override.key_or_group in self._options and not override.is_delete():
+            # Plugins are only known after composing, so any model name passes here and is checked then.
+            sweep = override.is_discrete_sweep()
+            for name in override.sweep_string_iterator() if sweep else [str(override.value())]:
+                if override.key_or_group == "model":
+                    self._offer("model", name)
+                elif name not in self._options["dataset"]:
+                    raise unknown("dataset", name, self._options["dataset"])
+        # Parameters are not in `conf/`, so Hydra must be told to add them. Their owners check the names.
+        return re.sub(r"^\+*(?=(model|dataset)\.)", "++", text.replace("+experiment=", "experiment="))
+
+    def compose(self, overrides: list[str], mode: RunMode = RunMode.RUN) -> DictConfig:
+        with self.one_line_errors():
+            return self.hydra.config_loader.load_configuration(self.config_name, overrides, mode)
+
+    @contextmanager
+    def one_line_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except MissingConfigException as error:
+            group, _, name = str(error.missing_cfg_file).rpartition("/")
+            raise unknown(group or "configuration", name, self.options(group)) from None
+        except (HydraException, OmegaConfBaseException) as error:
+            if mistyped := re.match(r"Could not override '(.*?)'", str(error)):
+                raise unknown("setting", mistyped[1], self._settings(mistyped[1])) from None
+            raise InputError(str(error) or str(error.__cause__)) from None
+
+    def _settings(self, near: str) -> list[str]:
+        """The keys beside `near`."""
+        config = self.compose([])
+        parent = near.rpartition(".")[0]
+        if isinstance(node := parent and OmegaConf.select(config, parent), DictConfig):
+            return [f"{parent}.{key!s}" for key in node]
+        return [*map(str, config), *config.hydra.runtime.choices]

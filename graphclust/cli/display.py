@@ -1,0 +1,80 @@
+"""What the terminal shows of a run."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from graphclust.experiments.job import Outcome, Record
+
+SCORES = ("acc", "nmi", "ari", "f1")
+STAGES = {"": "final", "start_": "k-means on its input", "oracle_": "best epoch (label-selected)"}
+LABEL_FREE = ("modularity", "conductance", "silhouette")
+EVIDENCE_ROWS = 8
+
+
+def say(line: str = "", error: bool = False) -> None:
+    """Prints a line. Control characters from users' data are shown, not sent to the terminal."""
+    shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
+    print(shown, file=sys.stderr if error else sys.stdout, flush=True)
+
+
+def show_table(rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
+    """Text columns come first and align left. The others align right."""
+    rows = list(rows)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            cell.ljust(width) if index < text_columns else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        say(f"  {'  '.join(cells)}".rstrip())
+
+
+def show_run(outcome: Outcome) -> None:
+    record, metrics = outcome.record, outcome.record["metrics"]
+    marks = ", settings selected with labels" if record["config"]["label_selected"] else ""
+    say(f"{record['model']} on {record['dataset']}, seed {record['seed']}{marks}: {record['data']}")
+    for line in (*record["notes"], *record["summary"]):
+        say(f"  {line}")
+    if record["k_evidence"]:
+        _show_evidence(record)
+    if "acc" in metrics:
+        say()
+        rows = [
+            [stage, *(_percent(metrics.get(prefix + name)) for name in SCORES)]
+            for prefix, stage in STAGES.items()
+            if f"{prefix}acc" in metrics
+        ]
+        show_table([["", *map(str.upper, SCORES)], *rows])
+    say()
+    if "error" in metrics:
+        say(
+            f"  semi-supervised: {_percent(metrics['error'])}% error on the items whose labels were not given"
+        )
+    say("  " + ", ".join(f"{name} {metrics[name]:.3f}" for name in LABEL_FREE if name in metrics))
+    say(
+        f"  {record['n_clusters']} clusters, {record['fit_seconds']:.2f} s, {record['peak_memory_mb']:.0f} MB"
+    )
+    for warning in record["warnings"]:
+        say(f"warning: {warning}", error=True)
+    say()
+    heading = "Stored before (force=true runs it again)" if outcome.stored_before else "Files"
+    say(f"{heading}: {outcome.folder}")
+
+
+def _percent(fraction: float | None) -> str:
+    return "" if fraction is None else f"{100 * fraction:.1f}"
+
+
+def _show_evidence(record: Record) -> None:
+    """The rows around the chosen k. `result.json` has them all."""
+    evidence: dict[str, list[Any]] = record["k_evidence"]
+    rows = [dict(zip(evidence, values, strict=True)) for values in zip(*evidence.values(), strict=True)]
+    chosen = next((index for index, row in enumerate(rows) if row.get("k") == record["n_clusters"]), 0)
+    first = max(0, chosen - EVIDENCE_ROWS // 2)
+    say(f"  Chose k = {record['n_clusters']} without labels, from {len(rows)} candidates:")
+    shown = [
+        ["*" * (index == chosen), *(f"{v:.3f}" if isinstance(v, float) else str(v) for v in row.values())]
+        for index, row in enumerate(rows)
+    ]
+    show_table([["", *evidence], *shown[first : first + EVIDENCE_ROWS]])

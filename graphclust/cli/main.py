@@ -1,0 +1,33 @@
+"""Picks the subcommand, and turns the errors that a user can act on into one line."""
+
+import sys
+from importlib import import_module
+
+from graphclust.errors import GraphclustError, unknown
+
+# Each is the module `cli/<name>.py` with `main(arguments)`, imported only when it is called.
+SUBCOMMANDS = {
+    "list": "show the models, datasets and experiments",
+    "leaderboard": "make tables and a page from the stored runs",
+    "tune": "search for a model's best parameters",
+    "report": "make a page that describes one run's clusters",
+    "predict": "place new items with a saved model",
+}
+INTERRUPTED = 130
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        command = "run"
+        if arguments and arguments[0].isidentifier():
+            command, *arguments = arguments
+            if command not in SUBCOMMANDS:
+                raise unknown("command", command, SUBCOMMANDS)
+        import_module(f"graphclust.cli.{command}").main(arguments)
+    except (GraphclustError, OSError) as error:
+        print("error:", *str(error).split(), file=sys.stderr)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        print("Interrupted. Finished runs are kept, and the same command resumes.", file=sys.stderr)
+        sys.exit(INTERRUPTED)

@@ -1,0 +1,106 @@
+"""Digests of what a run depends on: its settings, its data and its code."""
+
+import ast
+import hashlib
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphclust.models.registry import built_in
+
+DIGITS = 16
+# The layers that compute a result. The fingerprint stands in for `datasets`.
+COMPUTING = tuple(f"graphclust.{layer}" for layer in ("models", "nn", "losses", "metrics", "data", "ops"))
+SCORING = "graphclust.experiments.measure"
+
+
+def digest(settings: Any) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True, default=repr).encode()).hexdigest()[:DIGITS]
+
+
+def fingerprint(*values: Any) -> str:
+    """A digest of the content of containers, arrays and plain values."""
+    content = hashlib.sha256()
+    for value in values:
+        for part in _parts(value):
+            content.update(part)
+    return content.hexdigest()[:DIGITS]
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    if sp.issparse(value):
+        matrix = value.tocsr()
+        value = {"shape": value.shape, "rows": matrix.indptr, "columns": matrix.indices, "data": matrix.data}
+    if hasattr(value, "__array__"):
+        array = np.ascontiguousarray(value)
+        yield f"{array.dtype}{array.shape}".encode()
+        yield repr(array.tolist()).encode() if array.dtype.hasobject else array.reshape(-1).view(np.uint8)
+    elif isinstance(value, Mapping) or hasattr(value, "__dict__"):
+        for name, member in (value if isinstance(value, Mapping) else vars(value)).items():
+            yield repr(name).encode()
+            yield from _parts(member)
+    else:
+        yield repr(value).encode()
+
+
+@cache
+def code_digest(model_class: type) -> str:
+    """A digest of the model's file, the scoring, and all that they import from graphclust or a user's files.
+
+    So editing one method leaves the stored runs of the others valid.
+    """
+    own_package = model_class.__module__.partition(".")[0]
+    waiting, sources = [model_class.__module__, SCORING], {}
+    seen = set(waiting)
+    while waiting:
+        module = waiting.pop()
+        if (file := _source_file(module, own_package)) is None:
+            continue
+        sources[module], imported = _read(module, file)
+        waiting += imported - seen
+        seen |= imported
+    return digest(sources)
+
+
+@cache
+def _source_file(module: str, own_package: str) -> Path | None:
+    """The module's file, found without importing it. None for a library, or what is no module."""
+    package, *inner = module.split(".")
+    if package == "graphclust" and not (module == SCORING or ".".join([package, *inner[:1]]) in COMPUTING):
+        return None
+    spec = None if package in sys.stdlib_module_names or package == "__main__" else find_spec(package)
+    if spec is None:
+        return None
+    for root in spec.submodule_search_locations or [str(spec.origin).removesuffix(".py")]:
+        if "site-packages" in Path(root).parts and package not in ("graphclust", own_package):
+            continue
+        path = Path(root, *inner)
+        for file in (path / "__init__.py", path.with_name(f"{path.name}.py")):
+            if file.is_file():
+                return file
+    return None
+
+
+@cache
+def _read(module: str, file: Path) -> tuple[str, frozenset[str]]:
+    """A file's digest, and every name that it imports anywhere."""
+    source = file.read_bytes()
+    package = module if file.name == "__init__.py" else module.rpartition(".")[0]
+    names: set[str] = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            parent = resolve_name("." * node.level + (node.module or ""), package)
+            names.update([parent, *(f"{parent}.{alias.name}" for alias in node.names)])
+    # Through these a file can reach any built-in model without importing it.
+    if names & {"graphclust", "graphclust.models.registry.create_model"}:
+        names.update(entry.module for entry in built_in().values())
+    return hashlib.sha256(source).hexdigest(), frozenset(names)

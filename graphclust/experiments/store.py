@@ -1,0 +1,110 @@
+"""The run store: a folder for each run, which is finished once it holds a `result.json`.
+
+Files are written aside and renamed into place, `result.json` last. So no lock is needed, a killed process
+leaves nothing that reads as finished, and a run that is being replaced stays readable throughout.
+"""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import uuid4
+
+from graphclust.errors import InputError
+from graphclust.experiments.job import Job, Record
+
+FORMAT = 1
+RESULT = "result.json"
+HISTORY = "history.json"
+
+_NUMBER = (int, float)
+_COMMON = {"status": str, "model": str, "dataset": str, "seed": int, "config": dict, "metrics": dict}
+_FIELDS: dict[str, dict[str, Any]] = {
+    "ok": _COMMON | {"fit_seconds": _NUMBER, "code": str, "data_fingerprint": str, "files": list},
+    "failed": _COMMON | {"error": str},
+}
+
+
+def run_folder(job: Job, key: str) -> Path:
+    dataset, model = (re.sub(r"[^\w-]", "_", name)[:60] for name in (job.dataset, job.model))
+    return Path(job.results, dataset, model, f"seed{job.seed}-{key}")
+
+
+def write_whole(file: Path, text: str) -> None:
+    """Readers see the file's old text or all of the new."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    aside = file.with_name(f".partial-{uuid4().hex}")
+    try:
+        aside.write_text(text, encoding="utf-8", newline="")
+        _move(aside, file)
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+def _move(source: Path, target: Path) -> None:
+    # Some file systems report a full disk only on syncing.
+    with source.open("rb+") as file:
+        os.fsync(file.fileno())
+    source.replace(target)
+
+
+def save_run(folder: Path, record: Record, write: Callable[[Path], object] = lambda folder: None) -> Record:
+    """Stores the files that `write` makes, and then the record that lists them, which is returned."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=folder.parent) as temporary:
+        aside = Path(temporary)
+        write(aside)
+        names = sorted(file.relative_to(aside).as_posix() for file in aside.rglob("*") if file.is_file())
+        for name in names:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            _move(aside / name, folder / name)
+    text = as_json({"format": FORMAT} | record | {"files": names}, indent=1)
+    write_whole(folder / RESULT, text)
+    return json.loads(text)
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    """Standard JSON: arrays become lists, and numbers that are not finite become null."""
+    loose = json.dumps(
+        value, default=lambda other: other.tolist() if hasattr(other, "tolist") else repr(other)
+    )
+    return json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=indent)
+
+
+def read_run(folder: Path) -> Record:
+    file = folder / RESULT
+    try:
+        record = json.loads(file.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{file} cannot be read: {error}") from None
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise InputError(f"{file} is not a result of format {FORMAT}.")
+    if str(record.get("status")) not in _FIELDS:
+        raise InputError(f"{file} has no valid 'status'.")
+    for name, kind in _FIELDS[record["status"]].items():
+        if not isinstance(record.get(name), kind):
+            raise InputError(f"{file} has no valid {name!r}.")
+    if not all(isinstance(value, _NUMBER) for value in record["metrics"].values()):
+        raise InputError(f"{file} has a metric that is not a number.")
+    return record
+
+
+def finished_run(folder: Path) -> Record | None:
+    """The folder's record, if the run succeeded and all its files are still there."""
+    try:
+        record = read_run(folder)
+    except InputError:
+        return None
+    whole = record["status"] == "ok" and all((folder / str(name)).is_file() for name in record["files"])
+    return record if whole else None
+
+
+def run_folders(results: Path) -> Iterator[Path]:
+    """Every folder below `results` that has a result file. Hidden folders hold no runs."""
+    for folder, children, files in os.walk(results):
+        children[:] = sorted(child for child in children if not child.startswith("."))
+        if RESULT in files:
+            yield Path(folder)
