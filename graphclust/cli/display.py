@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from graphclust.experiments.job import Outcome, Record
+from graphclust.experiments.scores import LABEL_FREE, WITH_LABELS
 
-SCORES = ("acc", "nmi", "ari", "f1")
 STAGES = {"": "final", "start_": "k-means on its input", "oracle_": "best epoch (label-selected)"}
-LABEL_FREE = ("modularity", "conductance", "silhouette")
 EVIDENCE_ROWS = 8
 
 
@@ -41,11 +40,11 @@ def show_run(outcome: Outcome) -> None:
     if "acc" in metrics:
         say()
         rows = [
-            [stage, *(_percent(metrics.get(prefix + name)) for name in SCORES)]
+            [stage, *(_percent(metrics.get(prefix + name)) for name in WITH_LABELS)]
             for prefix, stage in STAGES.items()
             if f"{prefix}acc" in metrics
         ]
-        show_table([["", *map(str.upper, SCORES)], *rows])
+        show_table([["", *map(str.upper, WITH_LABELS)], *rows])
     say()
     if "error" in metrics:
         say(
@@ -60,6 +59,23 @@ def show_run(outcome: Outcome) -> None:
     say()
     heading = "Stored before (force=true runs it again)" if outcome.stored_before else "Files"
     say(f"{heading}: {outcome.folder}")
+
+
+def describe(outcome: Outcome) -> str:
+    """An outcome in a few words."""
+    if not outcome.ok:
+        return f"FAILED: {outcome.record['error']}"
+    metrics = outcome.record["metrics"]
+    scores = [f"{name.upper()} {_percent(metrics[name])}" for name in ("acc", "nmi") if name in metrics]
+    scores = scores or [f"{name} {metrics[name]:.3f}" for name in LABEL_FREE if name in metrics]
+    return ", ".join(
+        [*scores, "stored" if outcome.stored_before else f"{outcome.record['fit_seconds']:.2f} s"]
+    )
+
+
+def warn_of_tracking(outcomes: Iterable[Outcome]) -> None:
+    for error in dict.fromkeys(outcome.tracking_error for outcome in outcomes if outcome.tracking_error):
+        say(f"warning: wandb failed, and the results are stored all the same: {error}", error=True)
 
 
 def _percent(fraction: float | None) -> str:

@@ -3,6 +3,7 @@
 import sys
 from importlib import import_module
 
+from graphclust.cli.display import say
 from graphclust.errors import GraphclustError, unknown
 
 # Each is the module `cli/<name>.py` with `main(arguments)`, imported only when it is called.
@@ -26,8 +27,8 @@ def main(arguments: list[str] | None = None) -> None:
                 raise unknown("command", command, SUBCOMMANDS)
         import_module(f"graphclust.cli.{command}").main(arguments)
     except (GraphclustError, OSError) as error:
-        print("error:", *str(error).split(), file=sys.stderr)
+        say(f"error: {' '.join(str(error).split())}", error=True)
         sys.exit(1)
     except KeyboardInterrupt:
-        print("Interrupted. Finished runs are kept, and the same command resumes.", file=sys.stderr)
+        say("Interrupted. Finished runs are kept, and the same command resumes.", error=True)
         sys.exit(INTERRUPTED)

@@ -6,7 +6,7 @@ from hydra._internal.utils import get_args_parser
 from hydra.types import RunMode
 
 from graphclust.cli.config import Composer, parse_flags, parse_override
-from graphclust.cli.display import show_run
+from graphclust.cli.display import show_run, warn_of_tracking
 from graphclust.cli.jobs import to_job
 from graphclust.cli.usage import show_help
 from graphclust.errors import GraphclustError, InputError
@@ -26,9 +26,9 @@ def main(arguments: list[str]) -> None:
             return
         config = composer.compose(overrides, RunMode.MULTIRUN)
         if flags.multirun or config.grids or config.hydra.mode == RunMode.MULTIRUN:
-            from graphclust.cli.sweep import main as sweep
+            from graphclust.cli.sweep import raise_failures, sweep
 
-            sweep(composer, config)
+            raise_failures(sweep(composer, config))
             return
         if any(parse_override(text).is_sweep_override() for text in overrides):
             raise InputError(
@@ -56,6 +56,7 @@ def _run_one(job: Job) -> None:
 
     build_model(job)  # a mistyped parameter is not worth a record
     outcome = run(job, DatasetCache(), verbose=True)
+    warn_of_tracking([outcome])
     if not outcome.ok:
         more = (
             f" The traceback is in {outcome.folder}."

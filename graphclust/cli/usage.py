@@ -1,5 +1,6 @@
 """The text of `--help`."""
 
+from graphclust.cli.config import CONF
 from graphclust.cli.main import SUBCOMMANDS
 
 HEADER = """\
@@ -13,19 +14,16 @@ Deep clustering of graphs, hypergraphs and interactions, without labels.
 FOOTER = "--cfg job prints the composed configuration, and --hydra-help Hydra's other flags."
 
 
-def show_help(config_name: str) -> None:
+def show_help(*config_names: str) -> None:
     """The subcommands, and the settings with the comments that `conf/` gives them."""
-    from graphclust.cli.config import CONF
-
     print(HEADER, "Commands:", sep="\n")
     for name, summary in SUBCOMMANDS.items():
         print(f"  graphclust {name:<12} {summary}")
     print("\nSettings, with their defaults:")
-    for line in (
-        (CONF / f"{config_name}.yaml").read_text(encoding="utf-8").partition("\nhydra:")[0].splitlines()
-    ):
-        key, colon, rest = line.removeprefix("  - ").partition(": ")
-        if colon and key.isidentifier():
-            default, _, meaning = rest.partition("  # ")
-            print(f"  {f'{key}={default}':<22} {meaning}".rstrip())
+    for name in config_names:
+        for line in (CONF / f"{name}.yaml").read_text(encoding="utf-8").splitlines():
+            key, colon, rest = line.removeprefix("  - ").partition(": ")
+            if colon and key.isidentifier():
+                default, _, meaning = rest.partition("  # ")
+                print(f"  {f'{key}={default}':<22} {meaning}".rstrip())
     print(f"\n{FOOTER}")

@@ -51,13 +51,13 @@ def _parts(value: Any) -> Iterator[Any]:
 
 
 @cache
-def code_digest(model_class: type) -> str:
+def code_digest(model_module: str) -> str:
     """A digest of the model's file, the scoring, and all that they import from graphclust or a user's files.
 
     So editing one method leaves the stored runs of the others valid.
     """
-    own_package = model_class.__module__.partition(".")[0]
-    waiting, sources = [model_class.__module__, SCORING], {}
+    own_package = model_module.partition(".")[0]
+    waiting, sources = [model_module, SCORING], {}
     seen = set(waiting)
     while waiting:
         module = waiting.pop()

@@ -41,6 +41,7 @@ class Outcome:
     record: Record
     folder: Path | None  # None for a failure that could not be written either
     stored_before: bool = False
+    tracking_error: str = ""
 
     @property
     def ok(self) -> bool:

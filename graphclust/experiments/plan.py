@@ -114,7 +114,7 @@ def plan(job: Job, datasets: DatasetCache) -> Plan:
         "config": config,
         "data_fingerprint": loaded.fingerprint,
         "known_fingerprint": None if known is None else fingerprint(known),
-        "code": code_digest(type(model)),
+        "code": code_digest(type(model).__module__),
     }
     identity = digest(depends_on)
     record = depends_on | {

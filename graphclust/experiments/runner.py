@@ -5,7 +5,7 @@ import shutil
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,20 +14,22 @@ import torch
 
 from graphclust.errors import GraphclustError
 from graphclust.experiments import store
-from graphclust.experiments.identity import digest
+from graphclust.experiments.identity import code_digest, digest
 from graphclust.experiments.job import Job, Outcome, Record
 from graphclust.experiments.machine import versions
 from graphclust.experiments.measure import measure
 from graphclust.experiments.outputs import write_outputs
-from graphclust.experiments.plan import DatasetCache, Plan, plan
+from graphclust.experiments.plan import DatasetCache, Plan, build_model, changed_parameters, plan
+from graphclust.experiments.tracking import track
 
 
 def run(job: Job, datasets: DatasetCache, verbose: bool = False) -> Outcome:
     try:
         planned = plan(job, datasets)
-        return stored(job, planned) or _compute(job, planned, datasets, verbose)
+        outcome = stored(job, planned) or _compute(job, planned, datasets, verbose)
     except Exception as error:
-        return fail(job, error)
+        outcome = fail(job, error)
+    return track(job, outcome)
 
 
 def stored(job: Job, planned: Plan) -> Outcome | None:
@@ -41,14 +43,21 @@ def stored(job: Job, planned: Plan) -> Outcome | None:
 def fail(job: Job, error: Exception) -> Outcome:
     """Records a failure, in a folder apart, so that it never replaces a finished run."""
     message = str(error) if isinstance(error, GraphclustError) else f"{type(error).__name__}: {error}"
-    record = _heading(job, "failed") | {
+    record: Record = _heading(job, "failed") | {
         "error": " ".join(message.split()),
         "traceback": None if isinstance(error, GraphclustError) else traceback.format_exception(error),
         "metrics": {},
         "fit_seconds": None,
         "config": job.request(),
-        "changed": job.parameters | ({} if job.n_clusters is None else {"n_clusters": job.n_clusters}),
+        "changed": job.parameters,
     }
+    # The leaderboard files a failure with the runs of the same configuration, if the model can be built.
+    with suppress(Exception):
+        model = build_model(job)
+        record |= {"changed": changed_parameters(job), "code": code_digest(type(model).__module__)}
+        record["config"]["known"] = job.known if model.uses_labels else None
+    if job.n_clusters is not None:
+        record["changed"] = record["changed"] | {"n_clusters": job.n_clusters}
     try:
         return Outcome(store.save_run(_failure_folder(job), record), _failure_folder(job))
     except OSError:  # the disk is full, say, which the sweep's end still reports

@@ -5,6 +5,7 @@ leaves nothing that reads as finished, and a run that is being replaced stays re
 """
 
 import json
+import math
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -21,11 +22,18 @@ RESULT = "result.json"
 HISTORY = "history.json"
 
 _NUMBER = (int, float)
-_COMMON = {"status": str, "model": str, "dataset": str, "seed": int, "config": dict, "metrics": dict}
-_FIELDS: dict[str, dict[str, Any]] = {
-    "ok": _COMMON | {"fit_seconds": _NUMBER, "code": str, "data_fingerprint": str, "files": list},
-    "failed": _COMMON | {"error": str},
+_REQUIRED = {"status": str, "model": str, "dataset": str, "seed": int, "metrics": dict}
+_OPTIONAL: dict[str, Any] = {
+    "config": dict,
+    "changed": dict,
+    "code": str,
+    "data_fingerprint": str,
+    "finished": str,
+    "files": list,
+    "error": str,
+    "peak_memory_mb": _NUMBER,
 }
+_OF_CONFIG = {"parameters": dict, "dataset_options": dict}
 
 
 def run_folder(job: Job, key: str) -> Path:
@@ -82,14 +90,20 @@ def read_run(folder: Path) -> Record:
         raise InputError(f"{file} cannot be read: {error}") from None
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise InputError(f"{file} is not a result of format {FORMAT}.")
-    if str(record.get("status")) not in _FIELDS:
-        raise InputError(f"{file} has no valid 'status'.")
-    for name, kind in _FIELDS[record["status"]].items():
-        if not isinstance(record.get(name), kind):
-            raise InputError(f"{file} has no valid {name!r}.")
-    if not all(isinstance(value, _NUMBER) for value in record["metrics"].values()):
-        raise InputError(f"{file} has a metric that is not a number.")
+    for name in _damaged_fields(record):
+        raise InputError(f"{file} has no valid {name!r}.")
     return record
+
+
+def _damaged_fields(record: Record) -> Iterator[str]:
+    yield from (name for name, kind in _REQUIRED.items() if not isinstance(record.get(name), kind))
+    for part, kinds in ((record, _OPTIONAL), (record.get("config", {}), _OF_CONFIG)):
+        yield from (name for name in kinds if name in part and not isinstance(part[name], kinds[name]))
+    if record["status"] not in ("ok", "failed"):
+        yield "status"
+    if record["status"] == "ok":
+        numbers = record["metrics"] | {"fit_seconds": record.get("fit_seconds")}
+        yield from (name for name, x in numbers.items() if not (isinstance(x, _NUMBER) and math.isfinite(x)))
 
 
 def finished_run(folder: Path) -> Record | None:
@@ -98,8 +112,8 @@ def finished_run(folder: Path) -> Record | None:
         record = read_run(folder)
     except InputError:
         return None
-    whole = record["status"] == "ok" and all((folder / str(name)).is_file() for name in record["files"])
-    return record if whole else None
+    whole = "files" in record and all((folder / str(name)).is_file() for name in record["files"])
+    return record if whole and record["status"] == "ok" else None
 
 
 def run_folders(results: Path) -> Iterator[Path]:
@@ -108,3 +122,16 @@ def run_folders(results: Path) -> Iterator[Path]:
         children[:] = sorted(child for child in children if not child.startswith("."))
         if RESULT in files:
             yield Path(folder)
+
+
+def read_runs(results: Path) -> tuple[list[Record], list[str]]:
+    """The records below `results`, and what is wrong with each damaged one."""
+    records, damaged = [], []
+    for folder in run_folders(results):
+        try:
+            records.append(read_run(folder))
+        except InputError as error:
+            # A failure's folder goes when another process finishes the run.
+            if (folder / RESULT).exists():
+                damaged.append(str(error))
+    return records, damaged

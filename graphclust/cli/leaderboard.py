@@ -1,0 +1,57 @@
+"""`graphclust leaderboard`: tables and a page from the stored runs."""
+
+from pathlib import Path
+
+from graphclust.cli.config import parse_flags, simple_settings
+from graphclust.cli.display import say, show_table
+from graphclust.errors import InputError
+from graphclust.experiments.store import read_runs
+from graphclust.report.export import export
+from graphclust.report.leaderboard import Row, build_rows
+from graphclust.report.published import figures_for
+from graphclust.report.tables import summary_tables
+
+USAGE = """\
+graphclust leaderboard [results=results] [best=METRIC] [published=true|false|FILE]
+
+Writes leaderboard.csv, .md, .tex and .html into the results folder.
+
+  best        keep only each model's best configuration on each dataset. A metric that needs labels, such
+              as acc, marks the rows as label-selected; modularity, conductance and silhouette do not
+  published   show the papers' figures beside ours, or those of a CSV file of your own"""
+
+
+def main(arguments: list[str]) -> None:
+    flags = parse_flags(arguments)
+    if flags.help:
+        print(USAGE)
+        return
+    settings = simple_settings(flags.overrides, {"results": "results", "best": None, "published": True})
+    write_leaderboard(Path(str(settings["results"])), settings["best"], settings["published"], show=True)
+
+
+def write_leaderboard(
+    results: Path, best: str | None = None, published: bool | str = True, show: bool = False
+) -> None:
+    records, damaged = read_runs(results)
+    for problem in damaged:
+        say(f"warning: skipped a damaged result: {problem}", error=True)
+    if not records:
+        raise InputError(f"There are no runs in {results}.")
+    rows = build_rows(records, best)
+    files = export(rows, figures_for(rows, published), results)
+    if show:
+        show_leaderboard(rows)
+    say(f"Leaderboard: {files[0]}, and beside it {', '.join(file.suffix for file in files[1:])}")
+
+
+def show_leaderboard(rows: list[Row]) -> None:
+    for table in summary_tables(rows):
+        say(table.title)
+        show_table(
+            [table.header, *([cell.text + cell.marks for cell in line] for line in table.lines)],
+            table.text_columns,
+        )
+        for note in table.notes:
+            say(f"  {note}")
+        say()

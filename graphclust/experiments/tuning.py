@@ -1,0 +1,106 @@
+"""Searches a model's `search_space` with Optuna. The study lives in the results folder, and resumes."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import optuna
+from optuna.storages.journal import JournalFileBackend, JournalStorage
+from optuna.trial import TrialState
+
+from graphclust.errors import InputError, TrainingError, unknown
+from graphclust.experiments.identity import digest
+from graphclust.experiments.job import Job, Outcome
+from graphclust.experiments.plan import DatasetCache, plan
+from graphclust.experiments.runner import run
+from graphclust.experiments.scores import DIRECTION, WITH_LABELS
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    parameters: dict[str, Any]
+    value: float | None
+    outcome: Outcome
+
+
+class Study:
+    """Tunes the parameters that `job` does not set. The first trial is the untuned model."""
+
+    def __init__(self, job: Job, objective: str) -> None:
+        if objective not in DIRECTION:
+            raise unknown("objective", objective, DIRECTION)
+        job = replace(job, label_selected=job.label_selected or objective in WITH_LABELS)
+        self.objective, self._datasets = objective, DatasetCache()
+        planned = plan(job, self._datasets)
+        if objective in WITH_LABELS and not planned.loaded.dataset.n_classes:
+            raise InputError(f"objective={objective} needs labels, and {job.dataset} has none.")
+        self._space = {
+            name: values for name, values in planned.model.search_space.items() if name not in job.parameters
+        }
+        if not self._space:
+            raise InputError(
+                f"{job.model} has nothing to tune: its search_space is empty, or all of it is set."
+            )
+
+        # Other data, code or settings make another study, as they make another run.
+        name = f"tune-{digest([planned.record['id'], objective, self._space])}"
+        self.job = replace(job, wandb=job.wandb | {"group": job.wandb["group"] or name})
+        self.file = Path(job.results, "studies", f"{name}.log")
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        self._study = optuna.create_study(
+            study_name=name,
+            storage=JournalStorage(JournalFileBackend(str(self.file))),
+            direction="maximize" if DIRECTION[objective] > 0 else "minimize",
+            load_if_exists=True,
+        )
+
+    def finished(self) -> int:
+        """A trial that was interrupted does not count."""
+        return len(self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.FAIL)))
+
+    def search(self, trials: int) -> Iterator[Trial]:
+        """Runs trials until the study has `trials` of them."""
+        while (number := self.finished()) < trials:
+            # Seeded for each trial, so that a resumed study goes on as an unbroken one would.
+            seed = int(digest([self.job.seed, number])[:8], 16)
+            self._study.sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=False)
+            trial = self._study.ask()
+            parameters = {
+                name: _suggest(trial, name, values) for name, values in self._space.items() if number
+            }
+            trial.set_user_attr("parameters", parameters)
+            outcome = self._run(self.job, parameters)
+            value = outcome.record["metrics"].get(self.objective)
+            self._study.tell(trial, value, TrialState.FAIL if value is None else TrialState.COMPLETE)
+            yield Trial(number, parameters, value, outcome)
+
+    def winner(self) -> Trial:
+        if not self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE,)):
+            raise TrainingError(
+                f"No trial has given a {self.objective}. Delete {self.file} to try them again."
+            )
+        best = self._study.best_trial
+        parameters = best.user_attrs["parameters"]
+        return Trial(
+            best.number, parameters, best.value, self._run(replace(self.job, force=False), parameters)
+        )
+
+    def _run(self, job: Job, parameters: dict[str, Any]) -> Outcome:
+        return run(replace(job, parameters=job.parameters | parameters), self._datasets, verbose=True)
+
+
+def _suggest(trial: optuna.Trial, name: str, values: list[Any] | tuple[float, float]) -> Any:
+    if isinstance(values, list):
+        # As JSON, because Optuna's choices cannot be lists.
+        return json.loads(trial.suggest_categorical(name, [json.dumps(value) for value in values]))
+    low, high = values
+    if not 0 < low <= high:
+        raise InputError(f"The search range of {name} is on a log scale, so it needs 0 < low <= high.")
+    if isinstance(low, int) and isinstance(high, int):
+        return trial.suggest_int(name, low, high, log=True)
+    # Three digits keep the winner's command readable.
+    return min(high, max(low, float(f"{trial.suggest_float(name, low, high, log=True):.3g}")))
