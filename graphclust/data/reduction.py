@@ -8,12 +8,14 @@ from torch import Tensor
 from graphclust.data.containers import Data, Graph, Hypergraph, Interactions
 from graphclust.data.validation import Features
 from graphclust.errors import InputError
-from graphclust.ops.dense import Matrix, matmul, scale_rows, squared_norms, to_matrix, unit_rows
+from graphclust.ops.dense import Matrix, matmul, scale_rows, squared_norms, to_matrix
 from graphclust.ops.learned import Learned
 from graphclust.ops.sparse import Sparse, inverse
 from graphclust.ops.svd import principal_axes
 
 COMPONENTS = 128
+WHITENING = 0.25
+FEW_DIMENSIONS = 8
 
 
 def incidence_of(data: Hypergraph | Interactions) -> sp.csr_array:
@@ -55,17 +57,51 @@ def raw_features(data: Data, learned: Learned) -> Matrix:
 
 
 def reduced_features(data: Data, learned: Learned | None = None, components: int = COMPONENTS) -> Tensor:
-    """Centred unit rows on the leading principal axes, after TF-IDF where the features are like counts."""
+    """The features on their leading principal axes, centred, with rows of length about 1."""
 
     def reduce(learned: Learned) -> Tensor:
-        x = raw_features(data, learned)
-        if isinstance(x, Sparse):
-            holders = lambda: x.columns.bincount(minlength=x.shape[1])
-            x = x.scaled(columns=learned.recall("idf", lambda: ((1 + len(x)) / (1 + holders())).log() + 1))
-            x = scale_rows(x, inverse(squared_norms(x).sqrt()))
-        else:
-            x = x - learned.recall("origin", lambda: x.mean(0))
-        z = matmul(x, learned.recall("axes", lambda: principal_axes(x, components)[1]))
-        return unit_rows(z.sub_(learned.recall("mean", lambda: z.mean(0))))
+        x = _weighted(raw_features(data, learned), learned)
+
+        def projection() -> Tensor:
+            sizes, axes = principal_axes(x, components)
+            # A little whitening keeps the first few axes from deciding every distance.
+            return axes * inverse(sizes) ** WHITENING
+
+        z = matmul(x, learned.recall("axes", projection))
+        return even_rows(z.sub_(learned.recall("mean", lambda: z.mean(0))), learned, "reduced")
 
     return (learned or Learned()).shared(("reduced", data, components), reduce)
+
+
+def even_rows(x: Tensor, learned: Learned, name: str, width: int | None = None) -> Tensor:
+    """Centred `x` with rows brought towards length 1, in place, and a mean squared length of 1.
+
+    In many dimensions direction is the signal and length is noise. In a few, length tells clusters
+    apart, so the evening fades out as `width` (x's own by default) falls.
+    """
+    squares = squared_norms(x)
+    floor = learned.recall(
+        f"{name}_floor", lambda: squares.mean() * (FEW_DIMENSIONS / (width or x.shape[1])) ** 2
+    )
+    factors = inverse(squares + floor)
+    scale = learned.recall(f"{name}_scale", lambda: inverse((squares * factors).mean()))
+    return x.mul_((factors * scale).sqrt()[:, None])
+
+
+def _weighted(x: Matrix, learned: Learned) -> Matrix:
+    """TF-IDF with unit rows for features that are like word counts. Others are only centred."""
+    values = x.values if isinstance(x, Sparse) else x
+
+    def like_counts() -> Tensor:
+        return (values >= 0).all() if isinstance(x, Sparse) else ((values == 0) | (values == 1)).all()
+
+    if learned.recall("like_counts", like_counts):
+        holders = (
+            (lambda: x.columns.bincount(minlength=x.shape[1])) if isinstance(x, Sparse) else lambda: x.sum(0)
+        )
+        idf = learned.recall("idf", lambda: ((1 + len(x)) / (1 + holders())).log() + 1)
+        weighted = x.scaled(columns=idf) if isinstance(x, Sparse) else x * idf
+        return scale_rows(weighted, inverse(squared_norms(weighted).sqrt()))
+    # A sparse matrix stays uncentred, since centring would fill it. The mean is taken out after projecting.
+    origin = learned.recall("origin", lambda: values.new_zeros(0) if isinstance(x, Sparse) else x.mean(0))
+    return x.to_dense() - origin if len(origin) else x

@@ -1,17 +1,123 @@
-"""The feature preparation that every model shares."""
+"""The feature preparation that every model shares: raw, reduced or diffused."""
+
+from typing import Literal, TypeAlias
 
 from torch import Tensor
 
-from graphclust.data import Data
-from graphclust.data.convert import as_graph
-from graphclust.data.reduction import reduced_features
+from graphclust.data import Data, Graph
+from graphclust.data.convert import (
+    NEIGHBOURS,
+    graph_links,
+    is_vectors,
+    similarity_graph,
+    weighted_incidence,
+)
+from graphclust.data.reduction import COMPONENTS, even_rows, raw_features, reduced_features
+from graphclust.models.base import Clusterer
+from graphclust.models.parameters import Chance, Share, Size
+from graphclust.models.run import Run
+from graphclust.ops.dense import Matrix, matmul
+from graphclust.ops.diffusion import (
+    Walk,
+    blend,
+    diffuse,
+    graph_walk,
+    hypergraph_walk,
+    neighbour_walk,
+    strandedness,
+)
 from graphclust.ops.learned import Learned
 from graphclust.ops.sparse import Sparse
+from graphclust.ops.svd import principal_axes
+
+Preparation: TypeAlias = Literal["raw", "reduced", "diffused"]
+
+RESTART = 0.035
+# The share of steps that go to similar items grows with the share of items that the graph leaves stranded.
+# Below the least, it does not pay for the search.
+LEAST_SIMILARITY_SHARE, MOST_SIMILARITY_SHARE = 0.02, 0.35
+# Walks among similar items mix quickly, so they restart sooner.
+SIMILARITY_RESTART = 0.15
 
 
-def diffused_features(data: Data, learned: Learned, steps: int = 15) -> Tensor:
-    z = h = reduced_features(data, learned)
-    walk = Sparse.from_scipy(as_graph(data).adjacency, learned.device).with_self_loops().row_normalised()
-    for _ in range(steps):
-        h = (walk @ h).lerp_(z, 0.1)
-    return h
+def structure_walk(data: Data, learned: Learned) -> Walk:
+    """The random walk on the data's own edges or groups."""
+    if isinstance(data, Graph):
+        return graph_walk(graph_links(data, learned))
+    return hypergraph_walk(Sparse.from_scipy(weighted_incidence(data), learned.device))
+
+
+def mixed_walk(
+    data: Data,
+    learned: Learned,
+    components: int = COMPONENTS,
+    neighbours: int = NEIGHBOURS,
+    share: float | None = None,
+) -> tuple[Walk, float]:
+    """A walk that takes `share` of its steps to items with similar features, and the restart that this adds."""
+
+    def similarity_walk() -> Walk:
+        return neighbour_walk(similarity_graph(data, learned, neighbours, components))
+
+    if is_vectors(data):
+        return similarity_walk(), 0.0
+    walk = structure_walk(data, learned)
+    if share is None:
+        stranded = learned.recall("stranded", lambda: strandedness(walk, data.n_items, learned.device))
+        share = min(2 * float(stranded), MOST_SIMILARITY_SHARE)
+    if share < LEAST_SIMILARITY_SHARE:
+        return walk, 0.0
+    return blend(walk, similarity_walk(), share), share * SIMILARITY_RESTART
+
+
+def diffused_features(
+    data: Data,
+    learned: Learned,
+    components: int = COMPONENTS,
+    neighbours: int = NEIGHBOURS,
+    restart: float = RESTART,
+    share: float | None = None,
+) -> Tensor:
+    """The reduced features after personalised PageRank on `mixed_walk`."""
+
+    def run(learned: Learned) -> Tensor:
+        walk, more = mixed_walk(data, learned, components, neighbours, share)
+        return diffuse(walk, reduced_features(data, learned, components), min(1.0, restart + more))
+
+    return learned.shared(("diffused", data, components, neighbours, restart, share), run)
+
+
+def leading(x: Tensor, rank: int, learned: Learned, name: str = "leading") -> Tensor:
+    """`x` on its `rank` leading axes, with even rows. Diffusion shrinks rows unequally, and this undoes that."""
+    width = x.shape[1]
+    x = even_rows(x.clone(), learned, f"{name}_wide")
+    x -= learned.recall(f"{name}_mean", lambda: x.mean(0))
+    axes = learned.recall(f"{name}_axes", lambda: principal_axes(x, rank)[1])
+    return even_rows(matmul(x, axes), learned, name, width)
+
+
+class PreparedClusterer(Clusterer):
+    """A method whose features go through the shared preparation first."""
+
+    features: Preparation = "diffused"
+    n_components: Size = COMPONENTS
+    n_neighbours: Size = NEIGHBOURS
+    restart: Chance = RESTART
+    similarity_share: Share | None = None
+    axes_per_cluster: Size = 4
+
+    def prepared_features(self, data: Data, run: Run) -> Matrix:
+        if self.features == "raw":
+            return raw_features(data, run.learned)
+        if self.features == "reduced":
+            return reduced_features(data, run.learned, self.n_components)
+        settings = self.n_components, self.n_neighbours, self.restart, self.similarity_share
+        return leading(
+            diffused_features(data, run.learned, *settings), self.axes_per_cluster * run.k, run.learned
+        )
+
+    def adjacency(self, data: Data, run: Run) -> Sparse:
+        """The data as a graph, whose average edge weighs 1. Vectors get their kNN graph."""
+        components = None if self.features == "raw" else self.n_components
+        links = graph_links(data, run.learned, self.n_neighbours, components)
+        return links.with_values(links.values / links.values.mean())

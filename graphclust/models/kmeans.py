@@ -3,21 +3,26 @@
 from typing import Any, ClassVar
 
 from graphclust.data import Data
-from graphclust.models.base import Clusterer
-from graphclust.models.features import diffused_features
-from graphclust.models.parameters import Count, Size
+from graphclust.models.features import PreparedClusterer
+from graphclust.models.parameters import Size
 from graphclust.models.registry import register
 from graphclust.models.run import Answer, Run
 
 
-@register("kmeans", "k-means on the features alone")
-@register("diffusion", "k-means on features diffused over the graph", diffusion_steps=15)
-class KMeans(Clusterer):
-    diffusion_steps: Count = 0
-    restarts: Size = 10
+@register("kmeans", "k-means on the raw features", features="raw")
+@register("diffusion", "k-means on features diffused over the graph")
+class FeatureKMeans(PreparedClusterer):
+    """The best of `n_init` k-means runs on the prepared features."""
+
+    n_init: Size = 10
 
     places_new_items = True
-    search_space: ClassVar[dict[str, Any]] = {"diffusion_steps": [0, 2, 5, 15, 30]}
+    search_space: ClassVar[dict[str, Any]] = {
+        "features": ["raw", "reduced", "diffused"],
+        "restart": (0.02, 0.5),
+        "similarity_share": [None, 0.0, 0.1, 0.3],
+        "axes_per_cluster": [1, 2, 4, 8],
+    }
 
     def cluster(self, data: Data, run: Run) -> Answer:
-        return run.kmeans(diffused_features(data, run.learned, self.diffusion_steps), self.restarts)
+        return run.kmeans(self.prepared_features(data, run), self.n_init)

@@ -24,6 +24,7 @@ Weight = Annotated[float, Range("a number from 0", lambda value: value >= 0)]
 Positive = Annotated[float, Range("a number above 0", lambda value: value > 0)]
 Share = Annotated[float, Range("a number from 0 to 1", lambda value: 0 <= value <= 1)]
 Rate = Annotated[float, Range("a number from 0 to below 1", lambda value: 0 <= value < 1)]
+Chance = Annotated[float, Range("a number from 0.001 to 1", lambda value: 0.001 <= value <= 1)]
 
 _PLAIN = {int: "a whole number", float: "a number", bool: "true or false", str: "text", NoneType: "None"}
 

@@ -24,17 +24,20 @@ def to_matrix(matrix: Any, device: torch.device | str = "cpu") -> Matrix:
     return torch.as_tensor(matrix, dtype=torch.float32, device=device)
 
 
-def matmul(left: Matrix, right: Tensor) -> Tensor:
-    """left · right by the fastest kernel at hand, with gradients."""
-    if (
+def matmul(left: Matrix, right: Tensor, bias: Tensor | None = None) -> Tensor:
+    """left · right (+ bias) by the fastest kernel at hand, with gradients."""
+    if isinstance(left, Sparse):
+        product = left @ right
+    elif (
         _HAS_ONEDNN
-        and isinstance(left, Tensor)
         and left.is_cpu
         and compute_dtype(left) == right.dtype == torch.float32
         and left.numel() * right.shape[1] >= _ONEDNN_FROM
     ):
-        return _OneDnnProduct.apply(left, right)
-    return left @ right
+        product = _OneDnnProduct.apply(left, right)
+    else:
+        product = left @ right
+    return product if bias is None else product.add_(bias.to(product.dtype))
 
 
 def squared_norms(matrix: Matrix) -> Tensor:
@@ -65,7 +68,8 @@ class _OneDnnProduct(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
         ctx.save_for_backward(left, right)
-        return _onednn(left, right).contiguous()
+        # Callers write to the product, which autograd forbids if it is a view.
+        return _onednn(left, right).contiguous().detach()
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> Any:

@@ -4,7 +4,6 @@ import math
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from graphclust.ops.dense import Matrix, matmul, squared_norms
 from graphclust.ops.device import block_rows
@@ -66,11 +65,12 @@ def _approximate(x: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return found.where(~unusable, own).gather(1, position), distances
 
 
-def neighbour_graph(found: Tensor, kept: Tensor) -> Sparse:
-    """The undirected graph that joins each row i to `found[i]` where `kept`. A mutual pair weighs 1, others ½."""
-    rows = torch.arange(len(found), device=found.device)[:, None].expand_as(found)[kept]
-    columns = found[kept]
-    halves = F.pad(torch.empty(0, device=found.device), (0, 2 * len(rows)), value=0.5)
-    return Sparse.from_entries(
-        torch.cat([rows, columns]), torch.cat([columns, rows]), halves, (len(found),) * 2
-    )
+def neighbour_graph(found: Tensor, kept: Tensor, one_sided: float = 1.0) -> Sparse:
+    """The undirected graph that joins each row i to `found[i]` where `kept`.
+
+    A pair who chose each other weighs 1, and any other pair `one_sided`.
+    """
+    n = len(found)
+    rows, columns = torch.arange(n, device=found.device)[:, None].expand_as(found)[kept], found[kept]
+    pairs, votes = torch.cat([rows * n + columns, columns * n + rows]).unique(return_counts=True)
+    return Sparse.from_entries(pairs // n, pairs % n, torch.where(votes > 1, 1.0, one_sided), (n, n))

@@ -121,10 +121,17 @@ class Sparse:
     def row_normalised(self) -> Sparse:
         return self.scaled(rows=inverse(self.row_sums()))
 
-    def with_self_loops(self) -> Sparse:
-        nodes = torch.arange(len(self), device=self.device)
-        rows, columns = torch.cat([self.rows, nodes]), torch.cat([self.columns, nodes])
-        return Sparse.from_entries(rows, columns, F.pad(self.values, (0, len(self)), value=1.0), self.shape)
+    def with_self_loops(self, weights: Tensor | None = None) -> Sparse:
+        """self + diag(weights), or self + I. Each loop is the last entry of its row."""
+        nodes = torch.arange(len(self) + 1, device=self.device)
+        offsets, nodes = self.pattern.offsets + nodes, nodes[:-1]
+        places = torch.cat([torch.arange(len(self.values), device=self.device) + self.rows, offsets[1:] - 1])
+        loops = self.values.new_ones(len(self)) if weights is None else weights.to(self.values.dtype)
+        columns, values = (
+            parts.new_empty(len(parts)).index_copy(0, places, parts)
+            for parts in (torch.cat([self.columns, nodes]), torch.cat([self.values, loops]))
+        )
+        return Sparse(Pattern(offsets, columns, len(self)), values)
 
     def symmetric_normalised(self) -> Sparse:
         """D^-1/2 · self · D^-1/2."""
@@ -148,6 +155,15 @@ class Sparse:
         kept = columns >= 0
         offsets = offsets_of(kept)[self.pattern.offsets]
         return Sparse(Pattern(offsets, columns[kept], len(index)), self.values[kept])
+
+    def random_columns(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Whether each of `rows` has entries, and the column of a random one (any column if it has none)."""
+        if not len(self.columns):
+            return rows < 0, torch.zeros_like(rows)
+        starts = self.pattern.offsets[rows]
+        counts = self.pattern.offsets[rows + 1] - starts
+        entries = starts + torch.randint_like(rows, 2**62) % counts.clamp(min=1)
+        return counts > 0, self.columns[entries.clamp_(max=len(self.columns) - 1)]
 
     def to_dense(self) -> Tensor:
         flat = self.values.new_zeros(self.shape[0] * self.shape[1])

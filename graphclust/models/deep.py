@@ -1,0 +1,79 @@
+"""The base of every method that trains a network."""
+
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from graphclust.data import Data
+from graphclust.data.adapters import as_data
+from graphclust.errors import InputError
+from graphclust.models.features import PreparedClusterer
+from graphclust.models.inputs import GraphInputs, Inputs
+from graphclust.models.network import Network
+from graphclust.models.parameters import Size
+from graphclust.models.run import Answer, Run
+from graphclust.models.training import Trainer
+from graphclust.ops.device import available_bytes
+
+# `batch_size="auto"` keeps a step within these. They are fixed, so that free memory never changes a result.
+STEP_BYTES, WHOLE_UP_TO, SAMPLE_SIZE = 2**31, 50_000, 20_000
+
+
+class DeepClusterer(PreparedClusterer):
+    """A method writes `build` and `train`, and `inputs` unless it takes a graph.
+
+    `batch_size` is the number of items in a training step: all of them if None.
+    """
+
+    batch_size: Size | Literal["auto"] | None = "auto"
+
+    places_new_items = True
+
+    def inputs(self, data: Data, run: Run) -> Inputs:
+        return GraphInputs(self.prepared_features(data, run), lambda: self.adjacency(data, run))
+
+    def build(self, inputs: Any, run: Run) -> Network:
+        """The untrained network. When predicting, `inputs` holds new items."""
+        raise NotImplementedError
+
+    def train(self, network: Any, trainer: Trainer) -> None:
+        """The schedule: one `trainer.stage` for each stage."""
+        raise NotImplementedError
+
+    def cluster(self, data: Data, run: Run) -> Answer:
+        inputs = self.inputs(data, run)
+        network = self.build(inputs, run).to(run.device)
+        trainer = Trainer(network, inputs, run)
+        if run.learned.fitting:
+            trainer.sample_size = self._sample_size(network, inputs, run)
+            self.train(network, trainer)
+            trainer.evaluate(network.settle)
+            run.learned.tensors |= network.state_dict(prefix="network.")
+        else:
+            network.load_state_dict(
+                {name: run.learned.tensors[f"network.{name}"] for name in network.state_dict()}
+            )
+        return trainer.evaluate(network.answer)
+
+    def start_labels(self, data: Any) -> np.ndarray:
+        check_is_fitted(self, "labels_")
+        with self._running(self.n_clusters_, None) as run:
+            answer = run.kmeans(self.prepared_features(as_data(data), run))
+        return answer.probabilities.argmax(1).cpu().numpy()
+
+    def _sample_size(self, network: Network, inputs: Inputs, run: Run) -> int | None:
+        n, item_bytes = len(inputs), network.bytes_per_item(inputs)
+        size = self.batch_size or n
+        if size == "auto":
+            fitting = max(1024, int(STEP_BYTES / item_bytes))
+            size = n if n <= min(WHOLE_UP_TO, fitting) else min(SAMPLE_SIZE, fitting)
+        # The final pass takes all items at once, but keeps no activations and makes no gradients.
+        needed = item_bytes * max(min(size, n), n / 4)
+        if needed > (free := available_bytes(run.device)):
+            raise InputError(
+                f"{type(self).__name__} would need about {needed / 1e9:.1f} GB for {n:,} items, and "
+                f"{free / 1e9:.1f} GB is free. Use the preset without `_paper`, or `diffusion`, "
+                "or narrower layers with batch_size=auto."
+            )
+        return size if size < n else None

@@ -1,0 +1,83 @@
+"""What a network is fed: features and structure on the device, whole or as a mini-batch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from graphclust.ops.dense import Matrix
+from graphclust.ops.sparse import Sparse
+
+
+class Inputs:
+    """Items x features `x`, and `links`, which is built when a loss first asks for it."""
+
+    def __init__(self, x: Matrix, links: Callable[[], Sparse], items: Tensor | None = None) -> None:
+        self.x, self._links = x, links
+        # Each row's position in the whole data.
+        self.items = torch.arange(len(x), device=x.device) if items is None else items
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @cached_property
+    def links(self) -> Sparse:
+        return self._links()
+
+    def take(self, index: Tensor) -> Inputs:
+        """The items at `index`, which is sorted, and the links among them."""
+        return type(self)(self.x[index], lambda: self._links_among(index), self.items[index])
+
+    def sample(self, size: int) -> Inputs:
+        """At most `size` items, visited by short random walks, so that most keep some neighbours."""
+        visited = [torch.randint(len(self), (max(1, size // 4),), device=self.x.device)]
+        for _ in range(3):
+            visited.append(self._walk(visited[-1]))
+        return self.take(torch.cat(visited).unique())
+
+    def _links_among(self, index: Tensor) -> Sparse:
+        raise NotImplementedError
+
+    def _walk(self, items: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+class GraphInputs(Inputs):
+    """`links` is the symmetric adjacency A, without self-loops."""
+
+    @cached_property
+    def looped(self) -> Sparse:
+        """A + I."""
+        return self.links.with_self_loops()
+
+    @cached_property
+    def normalised(self) -> Sparse:
+        """Â = D^-1/2 (A + I) D^-1/2."""
+        return self.looped.symmetric_normalised()
+
+    @cached_property
+    def walk(self) -> Sparse:
+        """D^-1 (A + I)."""
+        return self.looped.row_normalised()
+
+    def _links_among(self, index: Tensor) -> Sparse:
+        return self.links[index].keep_columns(index)
+
+    def _walk(self, items: Tensor) -> Tensor:
+        moved, reached = self.links.random_columns(items)
+        return reached.where(moved, items)
+
+
+class HypergraphInputs(Inputs):
+    """`links` is items x hyperedges, and each entry holds its hyperedge's weight."""
+
+    def _links_among(self, index: Tensor) -> Sparse:
+        rows = self.links[index]
+        return rows.keep_columns(rows.columns.unique())
+
+    def _walk(self, items: Tensor) -> Tensor:
+        moved, hyperedges = self.links.random_columns(items)
+        return self.links.T.random_columns(hyperedges)[1].where(moved, items)

@@ -1,0 +1,55 @@
+"""Random walks, and diffusion along them."""
+
+import math
+from collections.abc import Callable
+from typing import TypeAlias
+
+import torch
+from torch import Tensor
+
+from graphclust.ops.sparse import Sparse
+
+Walk: TypeAlias = Callable[[Tensor], Tensor]  # x → P x, where P's rows sum to 1
+
+PROBES = 16
+
+
+def graph_walk(adjacency: Sparse) -> Walk:
+    """D^-1 (A + I), where a self-loop weighs as much as an average edge, so that the unit does not matter."""
+    unit = adjacency.values.mean().nan_to_num(1.0)
+    return adjacency.with_values(adjacency.values / unit).with_self_loops().row_normalised().__matmul__
+
+
+def hypergraph_walk(incidence: Sparse) -> Walk:
+    """To one of a node's hyperedges by weight, then to any of its members. An isolated node stays."""
+    to_member = incidence.with_values(torch.ones_like(incidence.values)).T.row_normalised()
+    to_hyperedge = incidence.row_normalised()
+    isolated = (incidence.row_sums() == 0)[:, None]
+    return lambda x: (y := to_hyperedge @ (to_member @ x)).addcmul_(x.to(y.dtype), isolated)
+
+
+def neighbour_walk(adjacency: Sparse) -> Walk:
+    """D^-1 A. An isolated node stays."""
+    return adjacency.with_self_loops(adjacency.row_sums() == 0).row_normalised().__matmul__
+
+
+def blend(first: Walk, second: Walk, share: float) -> Walk:
+    """A step of `second` with probability `share`, and otherwise one of `first`."""
+    return lambda x: first(x).lerp_(second(x), share)
+
+
+def diffuse(walk: Walk, x: Tensor, restart: float) -> Tensor:
+    """Personalised PageRank: H ← (1 − restart) P H + restart X, for as long as most walks last."""
+    h = x
+    for _ in range(math.floor(1.3 / restart)):
+        h = walk(h).lerp_(x, restart)
+    return h
+
+
+def strandedness(walk: Walk, n: int, device: torch.device) -> Tensor:
+    """The variance that diffusion leaves in white noise: about the mean of 1 / (items within reach).
+
+    It is 1 without edges, and near 0 on a large connected graph.
+    """
+    noise = torch.randn(n, PROBES, generator=torch.Generator().manual_seed(0)).to(device)
+    return diffuse(walk, noise, restart=0.035).square().mean()

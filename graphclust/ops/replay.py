@@ -1,0 +1,36 @@
+"""CUDA graphs: a small graph's training step is hundreds of tiny kernels, bound by their launches."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import torch
+
+T = TypeVar("T")
+
+WARM_UP_STEPS = 3  # these fill the caches and workspaces, which cannot be made while recording
+
+
+class Replayed(Generic[T]):
+    """Calls `step` a few times, then records it and replays the recording. The argument must not change.
+
+    Each replay overwrites the tensors that the last one returned.
+    """
+
+    def __init__(self, step: Callable[[Any], T]) -> None:
+        self.step, self.calls = step, 0
+        self.stream, self.graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+
+    def __call__(self, argument: Any) -> T:
+        self.calls += 1
+        if self.calls <= WARM_UP_STEPS + 1:
+            self.stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(self.stream):
+                if self.calls > WARM_UP_STEPS:
+                    self.graph.capture_begin()
+                self.result = self.step(argument)
+                if self.calls > WARM_UP_STEPS:
+                    self.graph.capture_end()
+            torch.cuda.current_stream().wait_stream(self.stream)
+        if self.calls > WARM_UP_STEPS:
+            self.graph.replay()
+        return self.result
