@@ -29,7 +29,7 @@ def is_vectors(data: Data) -> bool:
 
 
 def similar_items(data: Data, learned: Learned, count: int, components: int | None) -> tuple[Tensor, Tensor]:
-    """Each item's nearest items in the reduced features (the raw ones without `components`), and which to link."""
+    """Each item's nearest in the reduced features (raw if `components` is None), and which to link."""
 
     def search(learned: Learned) -> tuple[Tensor, Tensor]:
         x = reduced_features(data, learned, components) if components else raw_features(data, learned)
@@ -48,7 +48,7 @@ def similar_items(data: Data, learned: Learned, count: int, components: int | No
 def graph_links(
     data: Data, learned: Learned, neighbours: int = NEIGHBOURS, components: int | None = COMPONENTS
 ) -> Sparse:
-    """The data's adjacency on `learned`'s device: its own, its groups' expansion, or the features' kNN graph."""
+    """The data's adjacency on the device: its own, its groups' expansion, or the features' kNN graph."""
     if is_vectors(data):
         return similarity_graph(data, learned, neighbours, components)
     adjacency = data.adjacency if isinstance(data, Graph) else _expanded(weighted_incidence(data))

@@ -56,6 +56,16 @@ def raw_features(data: Data, learned: Learned) -> Matrix:
     return to_matrix(features, learned.device)
 
 
+def pca_features(data: Data, learned: Learned, components: int) -> Tensor:
+    """Plain principal components of the raw features."""
+    x = raw_features(data, learned)
+    mean = learned.recall(
+        "pca_mean", lambda: matmul(x.T, torch.ones(len(x), 1, device=x.device))[:, 0] / len(x)
+    )
+    axes = learned.recall("pca_axes", lambda: principal_axes(x, components, mean)[1])
+    return matmul(x, axes, -mean @ axes)
+
+
 def reduced_features(data: Data, learned: Learned | None = None, components: int = COMPONENTS) -> Tensor:
     """The features on their leading principal axes, centred, with rows of length about 1."""
 

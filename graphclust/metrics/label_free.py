@@ -37,7 +37,7 @@ def modularity(graph: Any, clusters: Any) -> float:
 
 
 def conductance(graph: Any, clusters: Any) -> float:
-    """The mean over clusters of cut / min(volume, the rest's volume). Lower is better; NaN if no cut exists."""
+    """The mean over clusters of cut / min(volume, the rest's volume). Lower is better; NaN if undefined."""
     inside, volume = _inside_and_volume(graph, clusters)
     smaller = np.minimum(volume, volume.sum() - volume)
     defined = smaller > 0

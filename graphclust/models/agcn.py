@@ -65,7 +65,7 @@ class AGCNNetwork(Network):
         self.scale_widths = [[*widths, widths[-1]][scale] for scale in self.scales]
         joined = sum(self.scale_widths) if model.scale_fusion else widths[-1]
         self.autoencoder = Autoencoder(n_features, widths, model.identity_gain)
-        self.dec = DEC(k, widths[-1])
+        self.dec = DEC(k, widths[-1], model.nu)
         self.layers = nn.ParameterList(glorot(*sizes) for sizes in pairwise([n_features, *widths]))  # W_i
         self.gates = nn.ParameterList(Linear(2 * width, 2).weight for width in widths[:-1])  # W_i^a
         self.scale_gate = Linear(joined, len(self.scales)).weight  # W^s
@@ -152,6 +152,7 @@ class AGCN(DeepClusterer):
     learning_rate: Positive = 2e-3
     lambda1: Weight = 0.1  # of KL(P‖Q)
     lambda2: Weight = 0.1  # of KL(P‖Z)
+    nu: Positive = 1.0  # the Student kernel's degrees of freedom
     heterogeneity_fusion: bool = True
     scale_fusion: bool = True
     scales: Sequence[Size] | None = None

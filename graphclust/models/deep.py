@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import numpy as np
+import torch
 from sklearn.utils.validation import check_is_fitted
 
 from graphclust.data import Data
@@ -15,9 +16,20 @@ from graphclust.models.parameters import Size
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
 from graphclust.ops.device import available_bytes
+from graphclust.ops.learned import Learned
+from graphclust.ops.sparse import Sparse
 
 # `batch_size="auto"` keeps a step within these. They are fixed, so that free memory never changes a result.
 STEP_BYTES, WHOLE_UP_TO, SAMPLE_SIZE = 2**31, 50_000, 20_000
+
+
+def require_same_links(links: Sparse, learned: Learned, what: str) -> None:
+    """Refuses to predict on another graph, for a network that has weights for each node of this one."""
+    signature = torch.stack(
+        [torch.tensor(len(links)), ((links.rows + 1) * (links.columns + 7) % 65_521).sum().cpu()]
+    )
+    if not learned.recall("links", lambda: signature).cpu().equal(signature):
+        raise InputError(f"{what} cannot place the nodes of another graph. Fit it on old and new together.")
 
 
 class DeepClusterer(PreparedClusterer):
@@ -41,20 +53,22 @@ class DeepClusterer(PreparedClusterer):
         """The schedule: one `trainer.stage` for each stage."""
         raise NotImplementedError
 
+    def trained(self, inputs: Inputs, run: Run) -> Trainer:
+        """A new network, trained."""
+        network = self.build(inputs, run).to(run.device)
+        trainer = Trainer(network, inputs, run, self._sample_size(network, inputs, run))
+        self.train(network, trainer)
+        trainer.evaluate(network.settle)
+        return trainer
+
     def cluster(self, data: Data, run: Run) -> Answer:
         inputs = self.inputs(data, run)
-        network = self.build(inputs, run).to(run.device)
-        trainer = Trainer(network, inputs, run)
         if run.learned.fitting:
-            trainer.sample_size = self._sample_size(network, inputs, run)
-            self.train(network, trainer)
-            trainer.evaluate(network.settle)
-            run.learned.tensors |= network.state_dict(prefix="network.")
+            trainer = self.trained(inputs, run)
         else:
-            network.load_state_dict(
-                {name: run.learned.tensors[f"network.{name}"] for name in network.state_dict()}
-            )
-        return trainer.evaluate(network.answer)
+            trainer = Trainer(self.build(inputs, run).to(run.device), inputs, run)
+        run.learned.keep("network", trainer.network)
+        return trainer.evaluate(trainer.network.answer)
 
     def start_labels(self, data: Any) -> np.ndarray:
         check_is_fitted(self, "labels_")

@@ -12,7 +12,7 @@ from graphclust.data.convert import (
     similarity_graph,
     weighted_incidence,
 )
-from graphclust.data.reduction import COMPONENTS, even_rows, raw_features, reduced_features
+from graphclust.data.reduction import COMPONENTS, even_rows, pca_features, raw_features, reduced_features
 from graphclust.models.base import Clusterer
 from graphclust.models.parameters import Chance, Share, Size
 from graphclust.models.run import Run
@@ -30,7 +30,7 @@ from graphclust.ops.learned import Learned
 from graphclust.ops.sparse import Sparse
 from graphclust.ops.svd import principal_axes
 
-Preparation: TypeAlias = Literal["raw", "reduced", "diffused"]
+Preparation: TypeAlias = Literal["raw", "pca", "reduced", "diffused"]
 
 RESTART = 0.035
 # The share of steps that go to similar items grows with the share of items that the graph leaves stranded.
@@ -54,7 +54,7 @@ def mixed_walk(
     neighbours: int = NEIGHBOURS,
     share: float | None = None,
 ) -> tuple[Walk, float]:
-    """A walk that takes `share` of its steps to items with similar features, and the restart that this adds."""
+    """A walk that takes `share` of its steps to similar items, and the restart that this adds."""
 
     def similarity_walk() -> Walk:
         return neighbour_walk(similarity_graph(data, learned, neighbours, components))
@@ -88,7 +88,7 @@ def diffused_features(
 
 
 def leading(x: Tensor, rank: int, learned: Learned, name: str = "leading") -> Tensor:
-    """`x` on its `rank` leading axes, with even rows. Diffusion shrinks rows unequally, and this undoes that."""
+    """`x` on its `rank` leading axes, with the rows that diffusion shrank made even again."""
     width = x.shape[1]
     x = even_rows(x.clone(), learned, f"{name}_wide")
     x -= learned.recall(f"{name}_mean", lambda: x.mean(0))
@@ -109,6 +109,8 @@ class PreparedClusterer(Clusterer):
     def prepared_features(self, data: Data, run: Run) -> Matrix:
         if self.features == "raw":
             return raw_features(data, run.learned)
+        if self.features == "pca":
+            return pca_features(data, run.learned, self.n_components)
         if self.features == "reduced":
             return reduced_features(data, run.learned, self.n_components)
         settings = self.n_components, self.n_neighbours, self.restart, self.similarity_share

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
 from graphclust.ops.dense import Matrix
 from graphclust.ops.sparse import Sparse
+
+T = TypeVar("T")
 
 
 class Inputs:
@@ -19,6 +22,13 @@ class Inputs:
         self.x, self._links = x, links
         # Each row's position in the whole data.
         self.items = torch.arange(len(x), device=x.device) if items is None else items
+        self._kept: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Keeps something that depends on these inputs alone, so that later steps need not compute it."""
+        if key not in self._kept:
+            self._kept[key] = compute()
+        return self._kept[key]
 
     def __len__(self) -> int:
         return len(self.x)
@@ -81,3 +91,10 @@ class HypergraphInputs(Inputs):
     def _walk(self, items: Tensor) -> Tensor:
         moved, hyperedges = self.links.random_columns(items)
         return self.links.T.random_columns(hyperedges)[1].where(moved, items)
+
+
+class CentredHypergraphInputs(HypergraphInputs):
+    """Hyperedge i is made of item i, its centre, and the items around it."""
+
+    def _links_among(self, index: Tensor) -> Sparse:
+        return self.links[index].keep_columns(index)

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from graphclust.nn.centres import Centres
 from graphclust.ops.dense import Matrix
-from graphclust.ops.kmeans import kmeans, squared_distances
 from graphclust.ops.learned import Learned
 
 
@@ -57,7 +57,8 @@ class Run:
 
     def kmeans(self, embedding: Matrix, restarts: int = 10) -> Answer:
         """The answer that k-means on `embedding` gives."""
-        centres = self.learned.recall("centres", lambda: kmeans(embedding, self.k, restarts))
-        distances = squared_distances(embedding, centres)
-        spread = self.learned.recall("spread", lambda: distances.amin(1).mean().clamp(min=1e-30))
-        return Answer(embedding, (distances.amin(1, keepdim=True) - distances).div_(spread / 2).softmax(1))
+        centres = Centres(self.k, embedding.shape[1]).to(self.device)
+        if self.learned.fitting:
+            centres.fit(embedding, restarts)
+        self.learned.keep("kmeans", centres)
+        return Answer(embedding, centres(embedding))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import TypeVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from graphclust.ops.reuse import reused
 
@@ -23,6 +23,14 @@ class Learned:
         if self.fitting:
             self.tensors[name] = compute()
         return self.tensors[name]
+
+    def keep(self, name: str, module: nn.Module) -> None:
+        """Stores a module's state when fitting, and restores it when predicting."""
+        state = module.state_dict()
+        if self.fitting:
+            self.tensors |= {f"{name}.{key}": tensor for key, tensor in state.items()}
+        else:
+            module.load_state_dict({key: self.tensors[f"{name}.{key}"] for key in state})
 
     def shared(self, key: Hashable, step: Callable[["Learned"], T]) -> T:
         """Runs a seed-independent `step`, which the jobs of a sweep may share under `key`."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from graphclust.ops.device import block_rows, compute_dtype
+from graphclust.ops.device import block_rows, compute_dtype, full_precision
 
 
 def offsets_of(counts: Tensor) -> Tensor:
@@ -55,10 +56,20 @@ class Pattern:
         return pattern.times(values.index_select(0, order), dense)
 
     def dots(self, left: Tensor, right: Tensor) -> Tensor:
-        """left[i] · right[j] for each entry (i, j), in blocks, so that no entries x width matrix is held."""
+        """left[i] · right[j] for each entry (i, j), in float32. No entries x width matrix is held."""
+        if left.is_cpu:
+            with warnings.catch_warnings(action="ignore"), full_precision(left):  # torch calls CSR a beta
+                blank = left.new_zeros(len(self.columns), dtype=torch.float32)
+                mask = torch.sparse_csr_tensor(
+                    self.offsets, self.columns, blank, self.shape, check_invariants=False
+                )
+                sampled = torch.sparse.sampled_addmm(mask, left.detach().float(), right.detach().float().T)
+            return sampled.values()
         step = block_rows(8 * left.shape[1], left.device)
         blocks = zip(self.rows.split(step), self.columns.split(step), strict=True)
-        return torch.cat([left.index_select(0, i).mul_(right.index_select(0, j)).sum(1) for i, j in blocks])
+        return torch.cat(
+            [left.index_select(0, i).mul_(right.index_select(0, j)).sum(1).float() for i, j in blocks]
+        )
 
 
 class Sparse:
@@ -111,7 +122,9 @@ class Sparse:
         return Sparse(self.pattern, values)
 
     def row_sums(self) -> Tensor:
-        return self.values.new_zeros(len(self)).index_add(0, self.rows, self.values)
+        if self.values.requires_grad:
+            return self.values.new_zeros(len(self)).index_add(0, self.rows, self.values)
+        return self.pattern.times(self.values, self.values.new_ones(self.shape[1], 1))[:, 0]
 
     def scaled(self, rows: Tensor | None = None, columns: Tensor | None = None) -> Sparse:
         """diag(rows) · self · diag(columns)."""

@@ -1,0 +1,100 @@
+"""Losses over all pairs of two views, which never hold the items x items matrix."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import torch
+from torch import Tensor
+
+from graphclust.ops.dense import matmul
+from graphclust.ops.device import block_rows, compute_dtype, full_precision
+
+# Takes a block of similarities, which it may overwrite. Gives each row's loss, the derivative with
+# respect to the block, and a factor for each row of that derivative.
+BlockLoss: TypeAlias = Callable[[Tensor], tuple[Tensor, Tensor, Tensor]]
+
+
+def row_dots(left: Tensor, right: Tensor) -> Tensor:
+    return (left * right).sum(1, dtype=torch.float32)
+
+
+def nt_xent(
+    first: Tensor,
+    second: Tensor,
+    temperature: float,
+    negatives: int | None = None,
+    positives: Tensor | None = None,
+) -> Tensor:
+    """−mean_i log[exp(s_ii / T) / Σ_{j≠i} exp(s_ij / T)], with s = first · secondᵀ on rows of length ≤ 1.
+
+    The sum is exact, or estimated from `negatives` items drawn for each call if there are more than that.
+    `positives` replaces `second` in the numerator.
+    """
+
+    def log_sum_exp(scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        # Scores lie within ±1/T, so only a very low temperature needs the usual shift.
+        shift = scores.amax(1, keepdim=True) if temperature < 0.02 else None
+        powers = (scores if shift is None else scores.sub_(shift)).exp_()
+        sums = powers.sum(1).float()
+        return sums.log() + (0 if shift is None else shift[:, 0]), powers, 1 / sums
+
+    scaled = first / temperature
+    spread, drawn = _over_pairs(scaled, second, log_sum_exp, negatives)
+    attraction = row_dots(scaled, second if positives is None else positives).mean()
+    return spread - attraction + math.log(len(first) / drawn)
+
+
+def mean_sigmoid(
+    first: Tensor, second: Tensor, threshold: float, scale: float, negatives: int | None
+) -> Tensor:
+    """The mean over i ≠ j of sigmoid((s_ij − threshold) / scale), exact or sampled as in `nt_xent`."""
+
+    def sigmoid_sum(scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        values = scores.sub_(threshold / scale).sigmoid_()
+        sums = values.sum(1).float()
+        return sums, values.addcmul_(values, values, value=-1), torch.ones_like(sums)
+
+    total, drawn = _over_pairs(first / scale, second, sigmoid_sum, negatives)
+    return total * len(first) / (drawn * (len(first) - 1))
+
+
+def _over_pairs(first: Tensor, second: Tensor, loss: BlockLoss, negatives: int | None) -> tuple[Tensor, int]:
+    """The mean of `loss` over rows, against all items or a sample of them, and how many that was."""
+    n = len(first)
+    if negatives is None or n <= max(2, negatives):
+        items = torch.arange(n, device=first.device)
+    else:
+        items = torch.rand(n, device=first.device).topk(max(2, negatives), sorted=False).indices
+        second = second.index_select(0, items)
+    dtype = compute_dtype(first)
+    return _Blocks.apply(first.to(dtype), second.to(dtype), items, loss), len(items)
+
+
+class _Blocks(torch.autograd.Function):
+    """Takes each block's gradient while the block is in cache, so that nothing is stored or recomputed."""
+
+    @staticmethod
+    def forward(ctx: Any, first: Tensor, second: Tensor, items: Tensor, loss: BlockLoss) -> Tensor:
+        n, step = len(first), max(256, block_rows(len(second), first.device))
+        to_first, to_second = torch.empty_like(first), torch.zeros_like(second, dtype=torch.float32)
+        total, columns = to_second.new_zeros(()), torch.arange(len(items), device=first.device)
+        with full_precision(first):
+            for start in range(0, n, step):
+                rows = first[start : start + step]
+                scores = matmul(rows, second.T)
+                # An item is not its own negative.
+                own = (items - start).clamp(0, len(rows) - 1)
+                scores[own, columns] = scores[own, columns].masked_fill(own == items - start, -math.inf)
+                values, slopes, factors = loss(scores)
+                factors = (factors / n).to(first.dtype)[:, None]
+                total += values.sum() / n
+                to_first[start : start + step] = matmul(slopes, second) * factors
+                to_second += matmul(slopes.T, rows * factors)
+        ctx.save_for_backward(to_first, to_second)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> Any:
+        to_first, to_second = ctx.saved_tensors
+        return to_first * grad, to_second * grad, None, None
