@@ -5,7 +5,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from graphclust.data.containers import Data, Graph, Hypergraph, Interactions
+from graphclust.data.containers import Data, Graph, Hypergraph, Interactions, Objects
 from graphclust.data.validation import Features
 from graphclust.errors import InputError
 from graphclust.ops.dense import Matrix, matmul, scale_rows, squared_norms, to_matrix
@@ -38,22 +38,45 @@ def own_features(data: Data) -> Features | None:
     return sp.hstack(blocks, format="csr") if any(map(sp.issparse, blocks)) else np.hstack(blocks)
 
 
-def raw_features(data: Data, learned: Learned) -> Matrix:
+def like_counts(features: Features) -> bool:
+    """Whether features are flags, or sparse and non-negative like word counts."""
+    if isinstance(features, np.ndarray):
+        return all(((rows == 0) | (rows == 1)).all() for rows in (features[:100], features))
+    return bool((features.data >= 0).all())
+
+
+def known_objects(kind: str, group: Objects, learned: Learned) -> int:
+    """How many of a type's objects the model was fitted on. New ones come after those."""
+    return int(learned.recall(f"{kind}.count", lambda: torch.tensor(len(group.ids))))
+
+
+def item_features(data: Data, learned: Learned) -> Features:
     """The items' features or, where there are none, their neighbours or memberships."""
     features = own_features(data)
+    if isinstance(data, Interactions):
+        # Who takes part is one more word in an interaction's bag, but does not mix with measurements.
+        if learned.recall("with_ids", lambda: torch.tensor(features is None or like_counts(features))):
+            ids = [
+                group.incidence[:, : known_objects(kind, group, learned)]
+                for kind, group in data.objects.items()
+            ]
+            features = sp.hstack(ids if features is None else [sp.csr_array(features), *ids], format="csr")
     if features is None:
         if not learned.fitting:
             raise InputError("Items without features cannot be placed. Fit on old and new items together.")
-        if isinstance(data, Graph):
-            features = data.adjacency + sp.eye_array(data.n_items)
-        else:
-            features = incidence_of(data)
+        features = (
+            data.adjacency + sp.eye_array(data.n_items) if isinstance(data, Graph) else incidence_of(data)
+        )
     width = learned.recall("width", lambda: torch.tensor(features.shape[1]))
     if width != features.shape[1]:
         raise InputError(
             f"The model was fitted on {int(width)} features, but this data has {features.shape[1]}."
         )
-    return to_matrix(features, learned.device)
+    return features
+
+
+def raw_features(data: Data, learned: Learned) -> Matrix:
+    return to_matrix(item_features(data, learned), learned.device)
 
 
 def pca_features(data: Data, learned: Learned, components: int) -> Tensor:
@@ -70,7 +93,7 @@ def reduced_features(data: Data, learned: Learned | None = None, components: int
     """The features on their leading principal axes, centred, with rows of length about 1."""
 
     def reduce(learned: Learned) -> Tensor:
-        x = _weighted(raw_features(data, learned), learned)
+        x = _weighted(item_features(data, learned), learned)
 
         def projection() -> Tensor:
             sizes, axes = principal_axes(x, components)
@@ -98,20 +121,17 @@ def even_rows(x: Tensor, learned: Learned, name: str, width: int | None = None) 
     return x.mul_((factors * scale).sqrt()[:, None])
 
 
-def _weighted(x: Matrix, learned: Learned) -> Matrix:
+def _weighted(features: Features, learned: Learned) -> Matrix:
     """TF-IDF with unit rows for features that are like word counts. Others are only centred."""
-    values = x.values if isinstance(x, Sparse) else x
+    x = to_matrix(features, learned.device)
+    if learned.recall("like_counts", lambda: torch.tensor(like_counts(features))):
 
-    def like_counts() -> Tensor:
-        return (values >= 0).all() if isinstance(x, Sparse) else ((values == 0) | (values == 1)).all()
+        def rarity() -> Tensor:
+            holders = x.columns.bincount(minlength=x.shape[1]) if isinstance(x, Sparse) else x.sum(0)
+            return ((1 + len(x)) / (1 + holders)).log() + 1
 
-    if learned.recall("like_counts", like_counts):
-        holders = (
-            (lambda: x.columns.bincount(minlength=x.shape[1])) if isinstance(x, Sparse) else lambda: x.sum(0)
-        )
-        idf = learned.recall("idf", lambda: ((1 + len(x)) / (1 + holders())).log() + 1)
+        idf = learned.recall("idf", rarity)
         weighted = x.scaled(columns=idf) if isinstance(x, Sparse) else x * idf
         return scale_rows(weighted, inverse(squared_norms(weighted).sqrt()))
-    # A sparse matrix stays uncentred, since centring would fill it. The mean is taken out after projecting.
-    origin = learned.recall("origin", lambda: values.new_zeros(0) if isinstance(x, Sparse) else x.mean(0))
-    return x.to_dense() - origin if len(origin) else x
+    # Centring would fill a sparse matrix. Its mean is taken out after projecting.
+    return x if isinstance(x, Sparse) else x - learned.recall("origin", lambda: x.mean(0))

@@ -1,5 +1,6 @@
 """The interface that every method shares."""
 
+import os
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from graphclust.data import Data
 from graphclust.data.adapters import as_data
+from graphclust.data.schema import schema_of
 from graphclust.errors import InputError, TrainingError
 from graphclust.metrics.supervised import encode_labels
 from graphclust.models.parameters import Count, Size, check_parameters
@@ -88,6 +90,7 @@ class Clusterer(_Estimator):
             extras = self._settle_k(data, y, run)
             answer = self._checked(data, run)
         self.n_clusters_, self.history_ = run.k, run.history
+        self.ids_, self.schema_ = data.ids.copy(), schema_of(data)
         self.learned_ = {name: tensor.detach().cpu() for name, tensor in run.learned.tensors.items()}
         self.embedding_, self.probabilities_ = _plain(answer.embedding), _plain(answer.probabilities)
         self.labels_ = self.probabilities_.argmax(axis=1)
@@ -108,11 +111,17 @@ class Clusterer(_Estimator):
         if not self.places_new_items:
             raise InputError(f"{type(self).__name__} cannot place new items. Fit it on old and new together.")
         with self._running(self.n_clusters_, self.learned_) as run:
-            return _plain(self._checked(as_data(data), run).probabilities)
+            return _plain(self._checked(as_data(data, self.schema_), run).probabilities)
 
     def predict(self, data: Any) -> np.ndarray:
         """The clusters of new items."""
         return self.predict_proba(data).argmax(axis=1)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the fitted model as one file, which `graphclust.load_model` reads."""
+        from graphclust.models.saving import save_model
+
+        save_model(self, path)
 
     @contextmanager
     def _running(self, k: int, learned: dict[str, torch.Tensor] | None) -> Iterator[Run]:

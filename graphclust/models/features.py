@@ -38,6 +38,7 @@ RESTART = 0.035
 LEAST_SIMILARITY_SHARE, MOST_SIMILARITY_SHARE = 0.02, 0.35
 # Walks among similar items mix quickly, so they restart sooner.
 SIMILARITY_RESTART = 0.15
+OWN_SHARE = 0.3
 
 
 def structure_walk(data: Data, learned: Learned) -> Walk:
@@ -82,18 +83,22 @@ def diffused_features(
 
     def run(learned: Learned) -> Tensor:
         walk, more = mixed_walk(data, learned, components, neighbours, share)
-        return diffuse(walk, reduced_features(data, learned, components), min(1.0, restart + more))
+        own = reduced_features(data, learned, components)
+        # Diffusion shrinks rows unequally, so they are made even before a little of the item is put back.
+        diffused = even_rows(
+            diffuse(walk, own, min(1.0, restart + more)), learned, f"diffused_{restart}_{share}"
+        )
+        return diffused if is_vectors(data) else diffused.add_(own, alpha=OWN_SHARE)
 
     return learned.shared(("diffused", data, components, neighbours, restart, share), run)
 
 
 def leading(x: Tensor, rank: int, learned: Learned, name: str = "leading") -> Tensor:
-    """`x` on its `rank` leading axes, with the rows that diffusion shrank made even again."""
+    """`x` on its `rank` leading axes, centred, with even rows."""
     width = x.shape[1]
-    x = even_rows(x.clone(), learned, f"{name}_wide")
-    x -= learned.recall(f"{name}_mean", lambda: x.mean(0))
-    axes = learned.recall(f"{name}_axes", lambda: principal_axes(x, rank)[1])
-    return even_rows(matmul(x, axes), learned, name, width)
+    mean = learned.recall(f"{name}_mean", lambda: x.mean(0))
+    axes = learned.recall(f"{name}_axes", lambda: principal_axes(x, rank, mean)[1])
+    return even_rows(matmul(x, axes, -mean @ axes), learned, name, width)
 
 
 class PreparedClusterer(Clusterer):

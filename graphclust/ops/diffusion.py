@@ -1,6 +1,5 @@
 """Random walks, and diffusion along them."""
 
-import math
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -41,7 +40,7 @@ def blend(first: Walk, second: Walk, share: float) -> Walk:
 def diffuse(walk: Walk, x: Tensor, restart: float) -> Tensor:
     """Personalised PageRank: H ← (1 − restart) P H + restart X, for as long as most walks last."""
     h = x
-    for _ in range(math.floor(1.3 / restart)):
+    for _ in range(int(1.3 / restart)):
         h = walk(h).lerp_(x, restart)
     return h
 
