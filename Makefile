@@ -21,3 +21,6 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+leaderboard: setup
+	$(BIN)/python benchmarks/leaderboard.py $(ARGS)

@@ -15,7 +15,7 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -39,7 +39,7 @@ def parse_flags(arguments: list[str]) -> argparse.Namespace:
 def parse_override(text: str) -> Override:
     try:
         return OverridesParser.create().parse_override(text)
-    except OverrideParseException:
+    except HydraException:
         key, equals, value = text.partition("=")
         hint = f"Text with special characters needs inner quotes: \"{key}='{value}'\"." if equals else ""
         raise InputError(f"Cannot read {text!r} as key=value. {hint}") from None

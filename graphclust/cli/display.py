@@ -1,5 +1,6 @@
 """What the terminal shows of a run."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -14,7 +15,11 @@ EVIDENCE_ROWS = 8
 def say(line: str = "", error: bool = False) -> None:
     """Prints a line. Control characters from users' data are shown, not sent to the terminal."""
     shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
-    print(shown, file=sys.stderr if error else sys.stdout, flush=True)
+    stream = sys.stderr if error else sys.stdout
+    try:
+        print(shown, file=stream, flush=True)
+    except OSError:  # a lost terminal or a closed pipe, which is no reason to stop a sweep
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show_table(rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:

@@ -86,7 +86,8 @@ def _with_labels(
         at_start = score(labels, start)
         scores |= {f"start_{name}": at_start[name] for name in ("acc", "nmi")}
     if model.uses_labels:
-        # Its clusters are classes already, so its error is counted without any matching.
+        # Its clusters are classes already, so its error and ACC are counted without any matching.
         scored = labels >= 0
         scores["error"] = float(np.mean(vars(model)["classes_"][model.labels_][scored] != labels[scored]))
+        scores["acc"] = 1 - scores["error"]
     return scores

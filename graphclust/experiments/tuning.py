@@ -70,7 +70,7 @@ class Study:
             self._study.sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=False)
             trial = self._study.ask()
             parameters = {
-                name: _suggest(trial, name, values) for name, values in self._space.items() if number
+                name: suggest(trial, name, values) for name, values in self._space.items() if number
             }
             trial.set_user_attr("parameters", parameters)
             outcome = self._run(self.job, parameters)
@@ -93,7 +93,7 @@ class Study:
         return run(replace(job, parameters=job.parameters | parameters), self._datasets, verbose=True)
 
 
-def _suggest(trial: optuna.Trial, name: str, values: list[Any] | tuple[float, float]) -> Any:
+def suggest(trial: optuna.Trial, name: str, values: list[Any] | tuple[float, float]) -> Any:
     if isinstance(values, list):
         # As JSON, because Optuna's choices cannot be lists.
         return json.loads(trial.suggest_categorical(name, [json.dumps(value) for value in values]))

@@ -93,7 +93,7 @@ def to_html(rows: list[Row], figures: list[Figure]) -> str:
         summaries=tables.summary_tables(rows),
         details=[
             tables.run_table(rows, tables.EVERYTHING),
-            *(tables.published_tables(rows, figures) if figures else []),
+            *tables.published_tables(rows, figures),
         ],
         datasets=sorted({row.dataset for row in rows}),
         failures=[row for row in rows if row.failed],

@@ -7,7 +7,7 @@ from dataclasses import replace
 from graphclust.report.tables import Cell, Table
 
 # What fits on a page of the article class at \footnotesize.
-PAGE_LINES, PAGE_LETTERS, WRAP_LETTERS = 36, 82, 34
+PAGE_LINES, PAGE_LETTERS, WRAP_LETTERS = 36, 82, 28
 # LaTeX holds back only so many floats.
 TABLES_BETWEEN_FLUSHES = 12
 
@@ -48,7 +48,7 @@ def _widths(table: Table) -> list[int]:
 
 def _pages(table: Table) -> Iterator[Table]:
     """The table in parts that fit a page, each of which repeats the text columns."""
-    widths = [min(width, WRAP_LETTERS) + 2 for width in _widths(table)]
+    widths = [min(width, WRAP_LETTERS) + 1 for width in _widths(table)]
     names = list(range(table.text_columns))
     parts = [names]
     for column in range(table.text_columns, len(widths)):
@@ -63,18 +63,10 @@ def _pages(table: Table) -> Iterator[Table]:
 
 
 def _table(table: Table) -> str:
-    wraps = [width > WRAP_LETTERS for width in _widths(table)]
-    columns = "".join(
-        r"p{0.36\linewidth}" if wrap else "l" if index < table.text_columns else "r"
-        for index, wrap in enumerate(wraps)
-    )
+    columns = "l" * table.text_columns + "r" * (len(table.header) - table.text_columns)
 
     def line(cells: list[Cell]) -> str:
-        texts = (
-            rf"{{\raggedright {_cell(c)}\strut\par}}" if wrap else _cell(c)
-            for c, wrap in zip(cells, wraps, strict=True)
-        )
-        return " & ".join(texts) + r" \\"
+        return " & ".join(map(_cell, cells)) + r" \\"
 
     return "\n".join(
         [
@@ -96,7 +88,10 @@ def _table(table: Table) -> str:
 
 def _cell(cell: Cell) -> str:
     text = _escape(cell.text)
-    return (rf"\textbf{{{text}}}" if cell.bold else text) + _escape(cell.marks)
+    text = (rf"\textbf{{{text}}}" if cell.bold else text) + _escape(cell.marks)
+    if len(cell.text) > WRAP_LETTERS:
+        return rf"\parbox[t]{{{WRAP_LETTERS / 2}em}}{{\raggedright {text}\strut}}"
+    return text
 
 
 def _escape(text: str) -> str:

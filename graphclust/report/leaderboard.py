@@ -84,7 +84,7 @@ def build_rows(records: Iterable[Record], best: str | None = None) -> list[Row]:
 def _row(runs: list[NamedRun]) -> Row:
     # A seed counts once: a success over a failure, then a run with the oracle, then the newest.
     ordered = sorted(runs, key=lambda run: (run.record["status"] == "ok", bool(run.config.get("oracle"))))
-    records = {run.record["seed"]: run.record for run in ordered}.values()
+    records = {(run.record["seed"], run.split): run.record for run in ordered}.values()
     failures = [record for record in records if record["status"] != "ok"]
     values: dict[str, list[float]] = {}
     for record in records:

@@ -27,6 +27,11 @@ class NamedRun:
         return with_settings(self.record["dataset"], spell(self.dataset_settings))
 
     @property
+    def split(self) -> int | None:
+        known = self.config.get("known")
+        return known if isinstance(known, int) else None
+
+    @property
     def row(self) -> tuple[str, str, str, bool]:
         """Runs are averaged only if they agree in this."""
         selected = bool(self.config.get("label_selected"))
@@ -72,6 +77,9 @@ def name_runs(records: Iterable[Record]) -> list[NamedRun]:
         run.settings |= {
             name: run.config[name] for name, value in usual.items() if run.config.get(name, value) != value
         }
+        # Like seeds, the published splits repeat one experiment.
+        if run.split is not None:
+            run.settings["known"] = "splits"
     for same in grouped(runs, lambda run: run.record["model"]):
         _name_swept_default(same)
         _add_differences([run.settings for run in same], _digests(same, "code", "code"))

@@ -54,7 +54,7 @@ def summary_tables(rows: list[Row]) -> list[Table]:
 
 def paper_tables(rows: list[Row], figures: list[Figure]) -> list[Table]:
     metrics = [name for name in WITH_LABELS + LABEL_FREE if any(name in row.measures for row in rows)]
-    published = published_tables(rows, figures) if figures else []
+    published = published_tables(rows, figures)
     return [*(metric_table(rows, name) for name in metrics or ["acc"]), *published, run_table(rows, COSTS)]
 
 
@@ -141,22 +141,29 @@ def run_table(rows: list[Row], columns: dict[str, str]) -> Table:
 
 def published_tables(rows: list[Row], figures: list[Figure]) -> list[Table]:
     """Published, best-epoch and final scores side by side, and where the published ones come from."""
+    if not figures:
+        return []
     sources = list(dict.fromkeys((figure.source, figure.protocol) for figure in figures))
     lines = []
     for figure in figures:
-        source = sources.index((figure.source, figure.protocol)) + 1
-        theirs = [MISSING if x is None else f"{100 * x:.1f}" for x in (figure.acc, figure.nmi)]
-        matches: list[Row | None] = [row for row in rows if figure.describes(row)]
-        for row in matches or [None]:
-            name = name_cell(row) if row else Cell(figure.model)
-            ours = [_pair(row, prefix) if row else Cell(MISSING) for prefix in ("oracle_", "")]
-            lines.append([name, Cell(figure.dataset), Cell(f"{' / '.join(theirs)} [{source}]"), *ours])
+        scores = " / ".join(MISSING if x is None else f"{100 * x:.1f}" for x in (figure.acc, figure.nmi))
+        theirs = Cell(f"{scores} [{sources.index((figure.source, figure.protocol)) + 1}]")
+        ours = [_beside(theirs, row) for row in rows if figure.describes(row)]
+        lines += ours or [[Cell(figure.model), Cell(figure.dataset), theirs, Cell(MISSING), Cell(MISSING)]]
+    for row in rows:
+        if "oracle_acc" in row.measures and not any(figure.describes(row) for figure in figures):
+            lines.append(_beside(Cell(MISSING), row))
+    lines.sort(key=lambda line: (line[0].text, line[1].text))
     header = ["model", "dataset", "published", f"our best epoch{LABEL_SELECTED}", "our final"]
     listed = [[Cell(f"[{number}]"), *map(Cell, source)] for number, source in enumerate(sources, 1)]
     return [
         Table("Published figures beside ours, ACC / NMI (%)", header, lines, text_columns=2),
         Table("Sources of the published figures", ["", "source", "protocol"], listed, text_columns=3),
     ]
+
+
+def _beside(published: Cell, row: Row) -> list[Cell]:
+    return [name_cell(row), Cell(row.dataset), published, _pair(row, "oracle_"), _pair(row, "")]
 
 
 def _pair(row: Row, prefix: str) -> Cell:

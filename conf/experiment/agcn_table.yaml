@@ -1,0 +1,5 @@
+# @package _global_
+# AGCN's table: both presets and their baselines on the paper's datasets
+oracle: true
+grids:
+  - model=kmeans,sdcn,agcn,agcn_paper dataset=acm,dblp,citeseer,usps seed=range(3)

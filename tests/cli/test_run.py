@@ -1,0 +1,142 @@
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from graphclust import load_dataset
+from graphclust.metrics import score
+
+SMALL = {"n_nodes": 90, "n_clusters": 3, "signal": 5}
+
+
+def test_a_run_stores_what_it_prints(shell):
+    ended = shell(*shell.small, "model.epochs=3", "seed=4")
+    (record,), (file,) = shell.records(), shell.files()
+    with file.with_name("assignments.csv").open() as table:
+        rows = list(csv.DictReader(table))
+    assert list(rows[0]) == ["id", "cluster", "confidence"]
+    scores = score(load_dataset("synthetic", **SMALL).labels, [row["cluster"] for row in rows])
+    assert scores.items() <= record["metrics"].items()
+    assert {"start_acc", "start_nmi", "modularity"} <= record["metrics"].keys()
+    assert (record["format"], record["model"], record["seed"], record["n_clusters"]) == (1, "agcn", 4, 3)
+    assert record["config"]["parameters"]["epochs"] == 3
+    assert record["peak_memory_mb"] > 50 and record["versions"]["torch"] and record["hardware"]["threads"]
+    assert f"{100 * scores['acc']:.1f}" in ended.out and file.parent.name in ended.out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["model=agnc"], "Did you mean 'agcn'?"),
+        (["dataset=kora"], "Did you mean 'cora'?"),
+        (["model.epoch=3"], "Did you mean 'epochs'?"),
+        (["-m", "seed=0,1", "model.epoch=3"], "Did you mean 'epochs'?"),
+        (["-m", "model=kmeans,agnc"], "Did you mean 'agcn'?"),
+        (["sed=1"], "Did you mean 'seed'?"),
+        (["modle=agcn"], "Did you mean 'model'?"),
+        (["wandb.mod=offline"], "Did you mean 'wandb.mode'?"),
+        (["wandb.mode=ofline"], "Did you mean 'offline'?"),
+        (["experiment=agcn_tabel"], "Did you mean 'agcn_table'?"),
+        (["-m", "hydra/launcher=joblip"], "Did you mean 'joblib'?"),
+        (["leaderbord"], "Did you mean 'leaderboard'?"),
+        (["leaderboard"], "no runs in results"),
+        (["seed=0,1"], "Add -m"),
+        (["seed=-1"], "seed must be"),
+        (["n_clusters=2.5"], "n_clusters must be"),
+        (["model.random_state=1"], "seed="),
+        (["results=Zoë"], "\"results='Zoë'\""),
+        (["results=${nowhere}"], "nowhere"),
+        (["plugins=[absent]"], "plugin absent"),
+        (["plugins=[absent.py]"], "no plugin file"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_no_run(shell, arguments, message):
+    error = shell(*arguments, code=1).err
+    assert message in error and error.count("\n") == 1
+    assert not shell.files()
+
+
+def test_a_bug_in_a_model_gets_one_line_and_its_traceback_is_kept(shell):
+    error = shell.probe("model.action=raise", code=1).err
+    assert "RuntimeError: the probe broke" in error and error.count("\n") == 1
+    assert "probe_models.py" in "".join(shell.records("failed")[0]["traceback"])
+
+
+def test_help_and_list_need_neither_torch_nor_an_installation():
+    check = (
+        "import sys; from graphclust.cli.main import main;"
+        "main(['--help']); main(['list']); main(['--cfg', 'job', 'model=diffusion']);"
+        "assert 'torch' not in sys.modules"
+    )
+    # -S leaves out the editable installation's hook, and PYTHONPATH brings the libraries back.
+    environment = os.environ | {"PYTHONPATH": str(Path(np.__file__).parents[1])}
+    ended = subprocess.run(
+        [sys.executable, "-S", "-c", check],
+        cwd=Path(__file__).parents[2],
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert ended.returncode == 0, ended.stderr
+    for expected in ("oracle=false", "agcn_paper", "amazon-photo", "agcn_table", "name: diffusion"):
+        assert expected in ended.stdout
+
+
+def test_list_shows_a_plugins_models(shell):
+    assert "parrot" in shell("list", shell.probing[1]).out
+
+
+def test_the_oracle_has_its_own_scores_and_the_model_gets_no_labels(shell):
+    ended = shell.probe("model.action=forget", "oracle=true", "known=0.5")
+    (record,) = shell.records()
+    assert record["metrics"]["oracle_acc"] > 0.9 and record["metrics"]["acc"] < 0.5
+    assert record["oracle"] == {"label_selected": True, "best_acc_epoch": 0}
+    assert "label-selected" in ended.out
+    assert shell.fits[0]["y"] is None and record["config"]["known"] is None
+
+
+def test_a_chosen_k_comes_with_its_evidence(shell):
+    ended = shell("model=kmeans", *shell.small, "n_clusters=auto")
+    (record,) = shell.records()
+    assert f"Chose k = {record['n_clusters']}" in ended.out and record["k_evidence"]
+
+
+def test_a_presets_settings_for_a_dataset_yield_to_the_command_line(shell, tmp_path):
+    (tmp_path / "conf/model").mkdir(parents=True)
+    (tmp_path / "conf/model/mine.yaml").write_text("name: probe\nper_dataset: {synthetic: {noise: 2}}")
+    for more in ([], ["model.noise=3"]):
+        shell.probe("model=mine", *more, "--config-dir", "conf")
+    assert [(r["config"]["parameters"]["noise"], r["changed"]) for r in shell.records()] == [
+        (2, {}),
+        (3, {"noise": 3}),
+    ]
+
+
+def test_a_semi_supervised_model_is_scored_on_the_other_items_only(shell):
+    shell.probe("model=parrot", "known=0.5")
+    given, labels = shell.fits[0]["y"], load_dataset("synthetic", **SMALL).labels
+    assert np.bincount(given + 1).tolist() == [45, 15, 15, 15]
+    assert (given == labels)[given >= 0].all()
+    metrics = shell.records()[0]["metrics"]
+    assert (metrics["acc"], metrics["error"]) == pytest.approx((1 / 3, 2 / 3))
+
+
+def test_known_ids_come_from_a_file_whose_content_is_part_of_the_identity(shell, tmp_path):
+    for count in (10, 12):
+        (tmp_path / "ids.txt").write_text("\r\n".join(map(str, range(count))))
+        shell.probe("model=parrot", "known=ids.txt")
+        assert np.flatnonzero(shell.fits[-1]["y"] >= 0).tolist() == list(range(count))
+    shell("leaderboard")
+    assert [row["runs"] for row in shell.leaderboard()] == ["1", "1"]
+    (tmp_path / "ids.txt").write_text("1\n007\n")
+    assert "'007'" in shell.probe("model=parrot", "known=ids.txt", code=1).err
+    assert "known=" in shell.probe("model=parrot", code=1).err
+
+
+def test_known_can_name_a_published_split(shell, mirror):
+    shell("model=parrot", shell.probing[1], "dataset=cora-coauthorship", "known=3")
+    assert (shell.fits[0]["y"] >= 0).sum() == 140
