@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from graphclust.models.registry import create_model as create_model
     from graphclust.models.registry import list_models as list_models
     from graphclust.models.registry import register as register
+    from graphclust.models.saving import load_model as load_model
 
 # Names load on first use, so that `graphclust --help` does not wait for torch.
 _MODULE_OF = {
@@ -27,6 +28,7 @@ _MODULE_OF = {
     "create_model": "models.registry",
     "list_models": "models.registry",
     "register": "models.registry",
+    "load_model": "models.saving",
 }
 
 

@@ -21,7 +21,12 @@ def _width(features: Features | None) -> int:
     return 0 if features is None else features.shape[1]
 
 
-class Graph:
+class _FromCells:
+    # Set where the features were encoded from a user's columns: a `tabular.encoding.Encoded`.
+    encoded: Any = None
+
+
+class Graph(_FromCells):
     """An undirected graph whose nodes are clustered. Either argument may be None.
 
     `adjacency` is nodes x nodes. An edge weighs the larger of its two directions, and self-loops are
@@ -54,7 +59,7 @@ class Graph:
         return f"Graph({self.n_items:,} nodes, {edges:,} edges, {_width(self.features):,} features)"
 
 
-class Hypergraph:
+class Hypergraph(_FromCells):
     """A hypergraph whose nodes are clustered.
 
     `incidence` is nodes x hyperedges, and any positive entry is a membership. `weights` has one
@@ -88,7 +93,7 @@ class Hypergraph:
         return f"Hypergraph({sizes}, {_width(self.features):,} features)"
 
 
-class Objects:
+class Objects(_FromCells):
     """The objects of one type (users, shops) that take part in interactions.
 
     `incidence` is interactions x objects, and `features` is objects x attributes.
@@ -103,7 +108,7 @@ class Objects:
         self.feature_names = check_columns(feature_names, self.features)
 
 
-class Interactions:
+class Interactions(_FromCells):
     """Interactions, which are what is clustered: each joins typed objects and has a context of its own.
 
     `objects` maps a type's name to its `Objects`, or to just their incidence. `features` is the

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -71,12 +72,20 @@ CATALOGUE = {
         "interactions", hypergraph_sources.imdb_interactions, "Sun 2016 (from IMDb); Yun et al. 2019"
     ),
 }
+# Each is the module `own/<name>.py`, with `Options` and `load(options)`.
+OWN = ("files", "table", "pyg")
 
 
 def load_dataset(name: str, **options: Any) -> Dataset:
-    """A dataset of the catalogue, downloaded on first use. Only `synthetic` has options."""
+    """A dataset of the catalogue, downloaded on first use, or your own `files`, `table` or `pyg` dataset.
+
+    Those three and `synthetic` have options.
+    """
+    if name in OWN:
+        module = import_module(f"{__package__}.own.{name}")
+        return module.load(module.Options.checked(name, options))
     if name not in CATALOGUE:
-        raise unknown("dataset", name, CATALOGUE)
+        raise unknown("dataset", name, [*CATALOGUE, *OWN])
     read, downloaded = CATALOGUE[name].read, bool(pinned_files(name))
     known = () if downloaded else inspect.signature(read).parameters
     for option in options.keys() - known:

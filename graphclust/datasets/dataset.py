@@ -15,6 +15,8 @@ class Dataset:
     data: Data
     labels: np.ndarray | None = None
     notes: tuple[str, ...] = ()  # what was read, merged or dropped, for the user
+    class_names: tuple[str, ...] = ()  # what each label stands for, where that is known
+    item_names: np.ndarray | None = None  # readable names, where the ids are not
 
     @property
     def n_classes(self) -> int | None:

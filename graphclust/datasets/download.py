@@ -24,6 +24,12 @@ def fetch(dataset: str) -> dict[str, Path]:
     return {Path(path).name: _fetch_file(path, sha256) for path, sha256 in pinned_files(dataset).items()}
 
 
+def cache_folder() -> Path:
+    import pooch
+
+    return Path(os.environ.get("GRAPHCLUST_CACHE") or pooch.os_cache("graphclust")).expanduser()
+
+
 def _fetch_file(path: str, sha256: str) -> Path:
     source = os.environ.get("GRAPHCLUST_MIRROR") or UPSTREAM
     if not source.startswith(("http://", "https://")):
@@ -31,8 +37,7 @@ def _fetch_file(path: str, sha256: str) -> Path:
 
     import pooch
 
-    folder = Path(os.environ.get("GRAPHCLUST_CACHE") or pooch.os_cache("graphclust")).expanduser()
-    url, target = f"{source.rstrip('/')}/{path}", folder / path
+    url, target = f"{source.rstrip('/')}/{path}", cache_folder() / path
     pooch.get_logger().setLevel("WARNING")
     try:
         # pooch makes the folder without exist_ok, which parallel runs would race on.

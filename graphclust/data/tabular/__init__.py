@@ -1,0 +1,1 @@
+"""Users' tables: their cells, their ids, and their encoding as features."""

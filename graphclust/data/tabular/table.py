@@ -1,0 +1,168 @@
+"""Named columns that remember where they came from, so that errors can name the place."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphclust.errors import InputError, unknown
+
+LISTED = 6
+
+
+def name_key(name: object) -> str:
+    """What two spellings of one column name share."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", str(name)).strip().casefold())
+
+
+def listing(names: Iterable[object]) -> str:
+    """The first few names, for a message."""
+    names = list(names)
+    more = f" and {len(names) - LISTED:,} more" if len(names) > LISTED else ""
+    return ", ".join(map(str, names[:LISTED])) + more
+
+
+def as_mask(flags: pa.Array) -> np.ndarray:
+    return flags.to_numpy(zero_copy_only=False)
+
+
+def matches(texts: pa.Array, pattern: str) -> np.ndarray:
+    return as_mask(pc.match_substring_regex(texts, pattern))
+
+
+def to_texts(values: Iterable[object]) -> pa.Array:
+    return pa.array([str(value) for value in values], pa.large_string())
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Each column is an Arrow array of text, of numbers, or of lists of text."""
+
+    name: str
+    columns: dict[str, pa.Array]
+    rows: np.ndarray  # each row's number at its origin
+    has_header: bool = True  # without one, columns are named by their numbers from 0
+    decimal: str | None = None  # the decimal mark, if the user gave it
+    categorical: tuple[str, ...] = ()  # columns whose own type says so
+
+    @staticmethod
+    def from_frame(frame: pd.DataFrame, name: str) -> Table:
+        check_header(list(frame.columns), name)
+        columns: dict[str, pa.Array] = {}
+        for column, values in frame.items():
+            columns |= _arrow_columns(str(column), values)
+        categorical = tuple(
+            str(c) for c, kind in frame.dtypes.items() if isinstance(kind, pd.CategoricalDtype)
+        )
+        has_header = list(frame.columns) != list(range(frame.shape[1]))
+        return Table(name, columns, np.arange(len(frame)), has_header, categorical=categorical)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def place(self, row: int, column: str) -> str:
+        return f"{self.name}, row {self.rows[row]}, column {column!r}"
+
+    def refuse(self, bad: np.ndarray, column: str, problem: str) -> None:
+        """Raises at the first `bad` row, if there is one. `{}` in `problem` stands for the cell."""
+        if bad.any():
+            row = int(np.flatnonzero(bad)[self.rows[bad].argmin()])
+            cell = self.text(column)[row].as_py()
+            raise InputError(f"{self.place(row, column)}: {problem.replace('{}', repr(cell[:60]), 1)}")
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        return {name_key(column): column for column in self.columns}
+
+    def find(self, names: Iterable[object]) -> str | None:
+        """The column with the first of `names` that is there."""
+        return next((self._by_key[key] for key in map(name_key, names) if key in self._by_key), None)
+
+    def column(self, wanted: object) -> str:
+        """The column that a user means by a name, or by a position from 0."""
+        if (found := self.find([wanted])) is not None:
+            return found
+        if type(wanted) is int and 0 <= wanted < len(self.columns):
+            return list(self.columns)[wanted]
+        raise InputError(f"{self.name}: {unknown('column', wanted, self.columns)}")
+
+    def text(self, column: str) -> pa.Array:
+        """The cells as text, empty where missing."""
+        cells = self.columns[column]
+        if pa.types.is_list(cells.type):
+            cells = pc.binary_join(cells, "|")
+        return cells.cast(pa.large_string()).fill_null("")
+
+    def filled(self, column: str) -> np.ndarray:
+        return as_mask(pc.not_equal(self.text(column), ""))
+
+    def take(self, index: np.ndarray) -> Table:
+        """The rows at `index`, where -1 gives a row of missing cells."""
+        positions = pa.array(index, mask=index < 0)
+        columns = {name: cells.take(positions) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[index])
+
+    def without(self, *names: str | None) -> Table:
+        return replace(
+            self, columns={name: cells for name, cells in self.columns.items() if name not in names}
+        )
+
+    @cached_property
+    def has_decimal_commas(self) -> bool:
+        """Whether an early cell is a number whose comma cannot stand between thousands."""
+        cells = pa.chunked_array(
+            [c[:200] for c in self.columns.values() if c.type == pa.large_string()] or [[""]]
+        )
+        return bool(matches(cells, r"^[+-]?[\d.]*\d,(\d{1,2}|\d{4,})$").any())
+
+
+def check_header(names: Sequence[object], origin: str) -> None:
+    repeated = pd.Index([name_key(name) for name in names]).duplicated()
+    if repeated.any():
+        raise InputError(f"{origin} has two columns named {names[repeated.argmax()]!r}. Rename one.")
+
+
+def _is_sequence(cell: Any) -> bool:
+    return isinstance(cell, list | tuple | set | frozenset) or getattr(cell, "ndim", 0) == 1
+
+
+def _arrow_columns(name: str, values: pd.Series) -> dict[str, pa.Array]:
+    """One column, or one for each entry if the cells are vectors."""
+    if isinstance(values.dtype, pd.SparseDtype):
+        values = values.sparse.to_dense()
+    if values.dtype.kind == "m":
+        values = values.dt.total_seconds()
+    if values.dtype.kind in "biuf":
+        cells = pa.array(values, from_pandas=True)
+        cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        return {name: cells.cast(pa.int8()) if values.dtype.kind == "b" else cells}
+    present = values.notna().to_numpy()
+    if values.dtype.kind == "O" and present.any() and _is_sequence(values.iloc[present.argmax()]):
+        return _sequence_columns(name, values, present)
+    texts = pa.array(values.astype(str).to_numpy(dtype=object), pa.large_string(), mask=~present)
+    return {name: pc.utf8_trim_whitespace(texts)}
+
+
+def _sequence_columns(name: str, values: pd.Series, present: np.ndarray) -> dict[str, pa.Array]:
+    lists = [cell.tolist() if hasattr(cell, "tolist") else cell for cell in values]
+    lists = [
+        list(cell) if _is_sequence(cell) else [cell] * int(ok)
+        for cell, ok in zip(lists, present, strict=True)
+    ]
+    filled = [cell for cell, ok in zip(lists, present, strict=True) if ok]
+    if len(set(map(len, filled))) == 1 and np.asarray(filled).dtype.kind in "biuf":
+        vectors = np.full((len(filled[0]), len(lists)), np.nan)
+        vectors[:, present] = np.transpose(filled)
+        return {
+            f"{name}[{index}]": pa.array(entries, from_pandas=True) for index, entries in enumerate(vectors)
+        }
+    return {name: pa.array([list(map(str, cell)) for cell in lists], pa.list_(pa.string()))}

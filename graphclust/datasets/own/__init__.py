@@ -1,0 +1,1 @@
+"""Users' own data: `files`, `table` and `pyg`, and the readers behind them."""

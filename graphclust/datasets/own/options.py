@@ -1,0 +1,101 @@
+"""The options that `files` and `table` share, and their checking."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+from graphclust.errors import InputError, unknown
+
+
+def as_list(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked:
+    choices: ClassVar[dict[str, tuple[Any, ...]]] = {}
+
+    @classmethod
+    def checked(cls, dataset: str, options: dict[str, Any]) -> Self:
+        known = [field.name for field in fields(cls)]
+        for name in options.keys() - known:
+            raise unknown(f"{dataset} option", name, known)
+        for name, allowed in cls.choices.items():
+            value = options.get(name)
+            for entry in value.values() if isinstance(value, Mapping) else [value]:
+                if entry is not None and entry not in allowed:
+                    raise InputError(f"{name} must be {' or '.join(map(repr, allowed))}, not {entry!r}.")
+        return cls(**options)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How one text file is written. None leaves it to the reader."""
+
+    header: bool | None
+    skip: int | None
+    separator: str | None
+    decimal: str | None
+    encoding: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(Checked):
+    """A column is given by its name, or by its position from 0."""
+
+    id: Any = None  # false: the row number is the id
+    label: Any = None  # false: no column holds labels
+    display: Any = None  # the column that names items in a report
+    ignore: Any = None
+    categorical: Any = None
+    text: Any = None
+    multi_valued: Any = None
+    scale: bool | None = None
+    like: Any = None  # a fitted model, whose encoding of the columns is used
+    # Each of these is one value for all files, or a mapping from a file's role to its own.
+    header: Any = None
+    skip: Any = None
+    separator: Any = None
+    decimal: Any = None
+    encoding: Any = None
+
+    choices: ClassVar[dict[str, tuple[Any, ...]]] = {
+        "scale": (True, False),
+        "header": (True, False),
+        "decimal": (".", ","),
+    }
+
+    def roles(self) -> list[str]:
+        """The roles of the files that are given."""
+        raise NotImplementedError
+
+    def dialect(self, role: str) -> Dialect:
+        given = {field.name: getattr(self, field.name) for field in fields(Dialect)}
+        for name, value in given.items():
+            if isinstance(value, Mapping):
+                for other in value.keys() - self.roles():
+                    raise unknown(f"file in {name}", other, self.roles())
+                given[name] = value.get(role)
+        if given["skip"] is not None and (type(given["skip"]) is not int or given["skip"] < 0):
+            raise InputError(f"skip must be a whole number from 0, not {given['skip']!r}.")
+        separator = given["separator"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(
+            str(given["separator"]), given["separator"]
+        )
+        if separator is not None and not (isinstance(separator, str) and len(separator) == 1):
+            raise InputError(f"separator must be one character, tab or space, not {separator!r}.")
+        return Dialect(**given)
+
+    def named_kinds(self) -> list[tuple[Any, str]]:
+        """Each column that the user gave a kind."""
+        kinds = {
+            "category": self.categorical,
+            "words": self.text,
+            "tags": self.multi_valued,
+            "ignore": self.ignore,
+        }
+        return [(column, kind) for kind, columns in kinds.items() for column in as_list(columns)]
+
+    def schema(self) -> dict[str, Any]:
+        if self.like is not None and not hasattr(self.like, "schema_"):
+            raise InputError("like must be a fitted model.")
+        return {"plan": None} if self.like is None else self.like.schema_
