@@ -16,6 +16,7 @@ label_selected: false  # marks settings that were chosen by looking at labels
 device: auto  # cpu, cuda or cuda:N
 threads: null  # null leaves torch's choice
 results: results  # the folder of stored runs
+save: null  # keep the model and embedding, for report and predict; null does so except in a sweep
 force: false  # run again even if the result is stored
 plugins: []  # modules or .py files that register models
 grids: []  # an experiment's sweeps, each written as on the command line

@@ -31,6 +31,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "oracle": _FLAG,
     "label_selected": _FLAG,
     "force": _FLAG,
+    "save": ("true or false", lambda value: value is None or isinstance(value, bool)),
 }
 
 
@@ -52,9 +53,12 @@ def to_job(config: DictConfig) -> Job:
     model, dataset = parameters.pop("name"), options.pop("name")
     if model not in list_models():
         raise unknown("model", model, list_models())
+    per_dataset = parameters.pop("per_dataset", {})
+    if not (isinstance(per_dataset, dict) and isinstance(per_dataset.get(dataset, {}), dict)):
+        raise InputError("model.per_dataset must map datasets' names to parameters.")
     settings |= {
         "model": model,
-        "dataset_parameters": parameters.pop("per_dataset", {}).get(dataset, {}),
+        "dataset_parameters": per_dataset.get(dataset, {}),
         "parameters": parameters,
         "dataset": dataset,
         "dataset_options": options,

@@ -27,13 +27,16 @@ class Job:
     threads: int | None
     results: str
     force: bool
+    save: bool | None = None
     plugins: list[str]
     wandb: dict[str, Any]
 
     def request(self) -> dict[str, Any]:
         """The settings that can change a result, as they were given."""
         names = ("model", "parameters", "dataset", "dataset_options", "seed", "n_clusters", "known")
-        return {name: getattr(self, name) for name in (*names, "oracle", "label_selected", "device")}
+        return {
+            name: getattr(self, name) for name in (*names, "oracle", "label_selected", "device", "threads")
+        }
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,43 @@
 """The files that a fitted model leaves in its run's folder."""
 
+import re
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from graphclust.datasets import Dataset
 from graphclust.models.base import Clusterer
 
+MODEL = "model.safetensors"
+# What a spreadsheet would run. Ids such as -5, +33 1 and @alice call nothing, and must come back unchanged.
+_FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.DOTALL)
 
-def write_outputs(folder: Path, dataset: Dataset, model: Clusterer) -> None:
-    confidence = model.probabilities_.max(axis=1)
-    assignments = {"id": dataset.data.ids, "cluster": model.labels_, "confidence": confidence}
-    for name, columns in ({"assignments": assignments} | model.tables()).items():
-        pd.DataFrame(columns).to_csv(folder / f"{name}.csv", index=False)
+
+def write_outputs(folder: Path, dataset: Dataset, model: Clusterer, save: bool = True) -> None:
+    """`save` adds the large files: the model, and arrays whose rows are those of `assignments.csv`."""
+    tables = {"assignments": assignments(dataset.data.ids, model.probabilities_)} | model.tables()
+    for name, columns in tables.items():
+        (folder / f"{name}.csv").write_text(as_csv(columns), encoding="utf-8", newline="")
+    if save:
+        model.save(folder / MODEL)
+        np.save(folder / "probabilities.npy", model.probabilities_)
+        if sp.issparse(model.embedding_):
+            sp.save_npz(folder / "embedding.npz", model.embedding_)
+        else:
+            np.save(folder / "embedding.npy", model.embedding_)
+
+
+def assignments(ids: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
+    return {"id": ids, "cluster": probabilities.argmax(axis=1), "confidence": probabilities.max(axis=1)}
+
+
+def as_csv(columns: dict[str, Any]) -> str:
+    frame = pd.DataFrame(columns)
+    for name in frame.columns[[kind.kind == "O" for kind in frame.dtypes]]:
+        frame[name] = [
+            f"'{v}" if isinstance(v, str) and _FORMULA.match(v) else v for v in frame[name].tolist()
+        ]
+    return frame.to_csv(index=False, lineterminator="\n")

@@ -18,7 +18,7 @@ from graphclust.experiments.identity import code_digest, digest
 from graphclust.experiments.job import Job, Outcome, Record
 from graphclust.experiments.machine import versions
 from graphclust.experiments.measure import measure
-from graphclust.experiments.outputs import write_outputs
+from graphclust.experiments.outputs import MODEL, write_outputs
 from graphclust.experiments.plan import DatasetCache, Plan, build_model, changed_parameters, plan
 from graphclust.experiments.tracking import track
 
@@ -34,7 +34,7 @@ def run(job: Job, datasets: DatasetCache, verbose: bool = False) -> Outcome:
 
 def stored(job: Job, planned: Plan) -> Outcome | None:
     record = None if job.force else store.finished_run(planned.folder)
-    if record is None:
+    if record is None or (job.save and MODEL not in record["files"]):
         return None
     _forget_failure(job)
     return Outcome(record, planned.folder, stored_before=True)
@@ -78,7 +78,7 @@ def _compute(job: Job, planned: Plan, datasets: DatasetCache, verbose: bool) -> 
     warned = list(dict.fromkeys(str(warning.message) for warning in caught))
 
     def write(folder: Path) -> None:
-        write_outputs(folder, loaded.dataset, model)
+        write_outputs(folder, loaded.dataset, model, verbose if job.save is None else job.save)
         (folder / store.HISTORY).write_text(store.as_json(model.history_), encoding="utf-8")
 
     record = _heading(job, "ok") | measured | planned.record | {"warnings": warned}

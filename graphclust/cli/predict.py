@@ -1,0 +1,102 @@
+"""`graphclust predict`: places new items with a saved model."""
+
+from pathlib import Path
+from typing import Any
+
+from graphclust.cli.config import parse_flags, parse_override, simple_settings
+from graphclust.cli.display import say
+from graphclust.cli.jobs import plugin_names
+from graphclust.errors import InputError
+from graphclust.experiments.plugins import load_plugins
+
+USAGE = """\
+graphclust predict run=FOLDER dataset.features=new.csv [dataset.edges=...] [output=predictions.csv]
+graphclust predict run=FOLDER dataset.path=new_orders.csv
+
+Writes each new item's id, cluster, confidence and probability for every cluster.
+
+  run       a run's folder, or a folder whose newest run is meant. Its options for columns carry over
+  model     in place of run, a file that model.save wrote
+  dataset   files or table, with dataset.NAME=VALUE as for a run
+  device    cpu, cuda or cuda:N
+  plugins   modules or .py files that register the model"""
+
+DEFAULTS: dict[str, Any] = {
+    "run": None,
+    "model": None,
+    "dataset": None,
+    "output": "predictions.csv",
+    "device": "auto",
+    "plugins": [],
+}
+# The options that say what the columns mean. Those on how a file was saved do not carry over.
+CARRIED = (
+    *("id", "source", "target", "weight", "member", "group", "layout", "hyperedge_layout", "count_repeats"),
+    *("unknown_ids", "participants", "context", "multi_valued", "attributes"),
+)
+
+
+def main(arguments: list[str]) -> None:
+    flags = parse_flags(arguments)
+    if flags.help:
+        print(USAGE)
+        return
+    of_dataset = [text for text in flags.overrides if text.lstrip("+").startswith("dataset.")]
+    settings = simple_settings([text for text in flags.overrides if text not in of_dataset], DEFAULTS)
+    if (settings["run"] is None) == (settings["model"] is None) or not (of_dataset or settings["dataset"]):
+        raise InputError(
+            "predict needs run= or model=, and new data, as in run=results dataset.features=new.csv."
+        )
+    load_plugins(plugin_names(settings["plugins"]))
+    _predict(settings, of_dataset)
+
+
+def _predict(settings: dict[str, Any], overrides: list[str]) -> None:
+    from graphclust.datasets import load_dataset
+    from graphclust.experiments.outputs import MODEL, as_csv, assignments
+    from graphclust.experiments.outputs_reading import find_run
+    from graphclust.experiments.store import write_whole
+    from graphclust.models.saving import load_model
+
+    given = _nested(overrides)
+    name = str(settings["dataset"] or ("table" if "path" in given else "files"))
+    file, options = Path(str(settings["run"] or settings["model"])).expanduser(), {}
+    if settings["run"] is not None or file.is_dir():
+        folder, record = find_run(file)
+        file, before = folder / MODEL, record["config"]["dataset_options"]
+        options = {key: before[key] for key in CARRIED if key in before and name == record["dataset"]}
+    if isinstance(given.get("attributes"), dict):
+        given["attributes"] = (options.get("attributes") or {}) | given["attributes"]
+    options |= given
+    output = Path(str(settings["output"])).expanduser()
+    inputs = [file, *options.values(), *(options.get("attributes") or {}).values()]
+    if any(
+        Path(path).expanduser().resolve() == output.resolve()
+        for path in inputs
+        if isinstance(path, str | Path)
+    ):
+        raise InputError(f"output={output} would overwrite an input.")
+
+    model = load_model(file, str(settings["device"]))
+    dataset = load_dataset(name, **options | ({"like": model} if name in ("files", "table") else {}))
+    say(f"{type(model).__name__} from {file}, on {dataset.data}")
+    for note in dataset.notes:
+        say(f"  {note}")
+    probabilities = model.predict_proba(dataset.data)
+    soft = {f"p_{cluster}": column for cluster, column in enumerate(probabilities.T)}
+    write_whole(output, as_csv(assignments(dataset.data.ids, probabilities) | soft))
+    say(f"Predictions: {output}")
+
+
+def _nested(overrides: list[str]) -> dict[str, Any]:
+    """`dataset.attributes.user=u.csv` as {"attributes": {"user": "u.csv"}}."""
+    options: dict[str, Any] = {}
+    for override in map(parse_override, overrides):
+        if override.is_sweep_override():
+            raise InputError(f"{override.key_or_group} takes one value. Write a list as [a,b].")
+        *parents, last = override.key_or_group.split(".")[1:]
+        node = options
+        for parent in parents:
+            node = node.setdefault(parent, {})
+        node[last] = override.value()
+    return options
