@@ -73,7 +73,7 @@ def main(arguments):
                 lines.setdefault(line, []).append(verdicts)
     lines["all"] = lines.pop("all")
     print("NMI (%) of the pick, and in brackets Spearman's correlation with NMI, as means over datasets\n")
-    print("| |", " | ".join(verdicts), "|\n|---|" + "--:|" * len(verdicts))
+    print("| |", " | ".join(verdicts).replace("nmi", "NMI itself"), "|\n|---|" + "--:|" * len(verdicts))
     for line, studies in lines.items():
         cells = (cell([study[name] for study in studies]) for name in verdicts)
         print(f"| {line} ({len(studies)}) |", " | ".join(cells), "|")

@@ -1,5 +1,4 @@
 # @package _global_
 # AGCN's table: both presets and their baselines on the paper's datasets
-oracle: true
 grids:
-  - model=kmeans,sdcn,agcn,agcn_paper dataset=acm,dblp,citeseer,usps seed=range(3)
+  - model=kmeans,dec,sdcn,agcn,agcn_paper dataset=acm,dblp,citeseer,usps seed=range(3) oracle=true

@@ -4,5 +4,5 @@ grids:
   - model=agcn_paper dataset=acm,dblp,citeseer,usps seed=range(3) oracle=true
   - model=gcc_lda_paper dataset=cora,citeseer,amazon-photo,bat,eat,uat seed=range(3) oracle=true
   - model=hypergcn_paper dataset=cora-coauthorship,cora-cocitation,citeseer-cocitation seed=range(3) oracle=true
-  - model=hypergcn_semi dataset=cora-coauthorship,cora-cocitation,citeseer-cocitation known=range(1,11)
+  - model=hypergcn_semi,hypergcn_semi_paper dataset=cora-coauthorship,cora-cocitation,citeseer-cocitation known=range(1,11)
   - model=ciah_paper dataset=acm-interactions,imdb-interactions seed=range(3) oracle=true

@@ -10,6 +10,7 @@ from typing import Any
 from hydra import version
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path, get_args_parser
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
@@ -36,9 +37,9 @@ def parse_flags(arguments: list[str]) -> argparse.Namespace:
     return parser.parse_intermixed_args(arguments)
 
 
-def parse_override(text: str) -> Override:
+def parse_override(text: str, groups: ConfigLoader | None = None) -> Override:
     try:
-        return OverridesParser.create().parse_override(text)
+        return OverridesParser.create(groups).parse_overrides([text])[0]
     except HydraException:
         key, equals, value = text.partition("=")
         hint = f"Text with special characters needs inner quotes: \"{key}='{value}'\"." if equals else ""
@@ -101,16 +102,23 @@ class Composer:
         """The overrides as Hydra needs them."""
         return [self._spelled_out(text) for text in overrides]
 
+    def parse(self, text: str) -> Override:
+        return parse_override(text, self.hydra.config_loader)
+
     def _spelled_out(self, text: str) -> str:
-        override = parse_override(text)
-        if override.key_or_group in self._options and not override.is_delete():
-            # Plugins are only known after composing, so any model name passes here and is checked then.
+        override = self.parse(text)
+        group = override.key_or_group
+        if override.is_delete() and "." not in group:
+            raise InputError(f"{group} cannot be removed. Give it a value, or leave it out.")
+        if group in self._options:
             sweep = override.is_discrete_sweep()
-            for name in override.sweep_string_iterator() if sweep else [str(override.value())]:
-                if override.key_or_group == "model":
-                    self._offer("model", name)
-                elif name not in self._options["dataset"]:
-                    raise unknown("dataset", name, self._options["dataset"])
+            for spelled in override.sweep_string_iterator() if sweep else [override.get_value_string()]:
+                name = spelled.strip("'\"")
+                # Plugins are only known after composing, so any model's name passes here and is checked then.
+                if group == "model" and re.fullmatch(r"(?!null$|true$|false$)[^\W\d][\w.-]*", name):
+                    self._offer(group, name)
+                elif name not in self._options[group]:
+                    raise unknown(group, name, self._options[group])
         # Parameters are not in `conf/`, so Hydra must be told to add them. Their owners check the names.
         return re.sub(r"^\+*(?=(model|dataset)\.)", "++", text.replace("+experiment=", "experiment="))
 
@@ -126,6 +134,10 @@ class Composer:
             group, _, name = str(error.missing_cfg_file).rpartition("/")
             raise unknown(group or "configuration", name, self.options(group)) from None
         except (HydraException, OmegaConfBaseException) as error:
+            if str(error).startswith("Could not override 'hydra.launcher."):
+                raise InputError(
+                    f"{str(error).splitlines()[0]} The chosen hydra/launcher lacks it."
+                ) from None
             if mistyped := re.match(r"Could not override '(.*?)'", str(error)):
                 raise unknown("setting", mistyped[1], self._settings(mistyped[1])) from None
             raise InputError(str(error) or str(error.__cause__)) from None

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import psutil
+import torch
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
@@ -51,9 +52,11 @@ class Task:
 
     def in_sweep(self, job: Job) -> Job:
         group = job.wandb["group"] or f"sweep-{self.sweep.name}"
-        return replace(job, threads=job.threads or self.threads, wandb=job.wandb | {"group": group})
+        return replace(job, wandb=job.wandb | {"group": group})
 
     def __call__(self, config: DictConfig) -> Outcome:
+        if self.threads:
+            torch.set_num_threads(self.threads)
         job = self.in_sweep(to_job(config))
         self.journal.write(job_key(job))
         outcome = run(job, datasets_of(self.sweep))

@@ -1,5 +1,8 @@
 """`graphclust leaderboard`: tables and a page from the stored runs."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from graphclust.cli.config import parse_flags, simple_settings
@@ -30,6 +33,17 @@ def main(arguments: list[str]) -> None:
     write_leaderboard(Path(str(settings["results"])), settings["best"], settings["published"], show=True)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records hold no cycles, and searching thousands of them again and again costs a quarter of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_collector_paused()
 def write_leaderboard(
     results: Path, best: str | None = None, published: bool | str = True, show: bool = False
 ) -> None:

@@ -48,30 +48,32 @@ class Study:
         # Other data, code or settings make another study, as they make another run.
         name = f"tune-{digest([planned.record['id'], objective, self._space])}"
         self.job = replace(job, wandb=job.wandb | {"group": job.wandb["group"] or name})
-        self.file = Path(job.results, "studies", f"{name}.log")
-        self.file.parent.mkdir(parents=True, exist_ok=True)
+        file = Path(job.results, "studies", f"{name}.log")
+        file.parent.mkdir(parents=True, exist_ok=True)
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         self._study = optuna.create_study(
             study_name=name,
-            storage=JournalStorage(JournalFileBackend(str(self.file))),
+            storage=JournalStorage(JournalFileBackend(str(file))),
             direction="maximize" if DIRECTION[objective] > 0 else "minimize",
             load_if_exists=True,
         )
 
     def finished(self) -> int:
-        """A trial that was interrupted does not count."""
-        return len(self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE, TrialState.FAIL)))
+        """A trial that failed or was interrupted does not count, so a resumed study makes up for it."""
+        return self._count(TrialState.COMPLETE)
+
+    def _count(self, *states: TrialState) -> int:
+        return len(self._study.get_trials(deepcopy=False, states=states))
 
     def search(self, trials: int) -> Iterator[Trial]:
-        """Runs trials until the study has `trials` of them."""
-        while (number := self.finished()) < trials:
+        """Runs as many trials as the study lacks of `trials`."""
+        for number in range(self.finished(), trials):
             # Seeded for each trial, so that a resumed study goes on as an unbroken one would.
-            seed = int(digest([self.job.seed, number])[:8], 16)
+            seed = int(digest([self.job.seed, self._count(TrialState.COMPLETE, TrialState.FAIL)])[:8], 16)
             self._study.sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=False)
             trial = self._study.ask()
-            parameters = {
-                name: suggest(trial, name, values) for name, values in self._space.items() if number
-            }
+            space = self._space if number else {}
+            parameters = {name: suggest(trial, name, values) for name, values in space.items()}
             trial.set_user_attr("parameters", parameters)
             outcome = self._run(self.job, parameters)
             value = outcome.record["metrics"].get(self.objective)
@@ -79,10 +81,8 @@ class Study:
             yield Trial(number, parameters, value, outcome)
 
     def winner(self) -> Trial:
-        if not self._study.get_trials(deepcopy=False, states=(TrialState.COMPLETE,)):
-            raise TrainingError(
-                f"No trial has given a {self.objective}. Delete {self.file} to try them again."
-            )
+        if not self.finished():
+            raise TrainingError(f"No trial has given a {self.objective}.")
         best = self._study.best_trial
         parameters = best.user_attrs["parameters"]
         return Trial(

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from statistics import fmean, stdev
+from statistics import fmean
 
 from scipy.special import stdtr
 
@@ -26,7 +26,10 @@ class Spread:
 
     @classmethod
     def of(cls, values: list[float]) -> "Spread":
-        return cls(fmean(values), stdev(values) if len(values) > 1 else None, len(values))
+        # Taken from the first value, so that equal values have exactly no spread. `statistics.stdev` is slow.
+        count, mean = len(values), values[0] + fmean([value - values[0] for value in values])
+        std = math.dist(values, [mean] * count) / math.sqrt(count - 1) if count > 1 else None
+        return cls(mean, std, count)
 
 
 @dataclass

@@ -72,7 +72,7 @@ def name_runs(records: Iterable[Record]) -> list[NamedRun]:
         _add_differences([run.dataset_settings for run in same], _digests(same, "data_fingerprint", "data"))
 
     for run in runs:
-        usual = {"device": "auto", "known": None}
+        usual = {"device": "auto", "known": None, "threads": None}
         run.settings |= run.record.get("changed", {})
         run.settings |= {
             name: run.config[name] for name, value in usual.items() if run.config.get(name, value) != value

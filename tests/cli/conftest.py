@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from graphclust.cli.main import main
+from graphclust.experiments import identity
 from graphclust.models import registry
 
 PROBES = Path(__file__).with_name("probe_models.py")
@@ -63,6 +64,8 @@ def shell(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield Shell(tmp_path, capsys)
+    identity.code_digest.cache_clear()
+    identity._source_file.cache_clear()
     for name, (entry, *_) in list(registry._REGISTERED.items()):
         if not entry.module.startswith("graphclust."):
             del registry._REGISTERED[name]

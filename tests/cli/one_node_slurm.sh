@@ -3,11 +3,11 @@
 #
 #   tests/cli/one_node_slurm.sh .venv/bin/graphclust -m 'seed=range(4)' hydra/launcher=submitit_slurm
 #
-# The key, the configuration and the state live in a temporary folder, and the daemons in a network
-# namespace of their own, so nothing outside can reach them and no installed cluster is touched.
+# The key, the configuration and the state live in a temporary folder, and the daemons in namespaces
+# of their own. So nothing outside can reach them, no installed cluster is touched, and all end with the command.
 set -euo pipefail
 if [[ ${1:-} != --inside ]]; then
-    exec unshare --net "$0" --inside "$@"
+    exec unshare --net --pid --fork --kill-child --mount-proc "$0" --inside "$@"
 fi
 shift
 ip link set lo up
@@ -17,13 +17,7 @@ ip address add 127.0.0.2/8 dev lo
 folder=$(mktemp -d)
 chmod 755 "$folder"
 export SLURM_CONF=$folder/slurm.conf
-stop() {
-    timeout 5 scancel --user root 2>/dev/null || true
-    kill $(jobs -p) 2>/dev/null || true
-    wait
-    rm -rf "$folder"
-}
-trap stop EXIT
+trap 'rm -rf "$folder" 2>/dev/null || true' EXIT
 
 node=$(hostname -s)
 cat >"$SLURM_CONF" <<CONF

@@ -45,6 +45,8 @@ def test_a_run_stores_what_it_prints(shell):
         (["leaderbord"], "Did you mean 'leaderboard'?"),
         (["leaderboard"], "no runs in results"),
         (["seed=0,1"], "Add -m"),
+        (["model=3"], "Unknown model '3'"),
+        (["~seed"], "cannot be removed"),
         (["seed=-1"], "seed must be"),
         (["n_clusters=2.5"], "n_clusters must be"),
         (["model.random_state=1"], "seed="),
@@ -97,6 +99,13 @@ def test_the_oracle_has_its_own_scores_and_the_model_gets_no_labels(shell):
     assert record["oracle"] == {"label_selected": True, "best_acc_epoch": 0}
     assert "label-selected" in ended.out
     assert shell.fits[0]["y"] is None and record["config"]["known"] is None
+
+
+def test_the_oracle_does_not_change_a_networks_answer(shell):
+    for oracle in ("false", "true"):
+        shell(*shell.small, "dataset.signal=1", "model.epochs=5", f"oracle={oracle}")
+    without, watched = (record["metrics"] for record in shell.records())
+    assert without.items() < watched.items() and watched["oracle_nmi"] >= watched["nmi"]
 
 
 def test_a_chosen_k_comes_with_its_evidence(shell):

@@ -10,6 +10,7 @@ from hydra.types import RunMode
 from graphclust.cli.config import CONF, Composer, parse_flags
 from graphclust.cli.grids import expand
 from graphclust.cli.jobs import to_job
+from graphclust.experiments import identity
 from graphclust.experiments.plan import build_model
 from graphclust.models.parameters import check_parameters
 
@@ -22,7 +23,9 @@ def test_a_repeated_sweep_runs_only_what_is_new(shell):
     assert [(row["model"], row["runs"]) for row in shell.leaderboard()] == [("probe", "3")]
 
 
-@pytest.mark.parametrize("change", ["force=true", "model.noise=1", "dataset.seed=1", "n_clusters=2"])
+@pytest.mark.parametrize(
+    "change", ["force=true", "model.noise=1", "dataset.seed=1", "n_clusters=2", "threads=1"]
+)
 def test_a_changed_setting_is_never_served_a_stored_result(shell, change):
     shell.probe()
     shell.probe(change)
@@ -37,6 +40,25 @@ def test_a_damaged_run_is_run_again(shell, damage):
     damage(shell.files()[0])
     shell.probe()
     assert len(shell.fits) == 2 and len(shell.records()) == 1
+
+
+def test_an_edited_plugin_is_run_again_and_gets_a_row_of_its_own(shell, tmp_path):
+    source = Path(__file__).with_name("probe_models.py").read_text()
+    for edit in ("", "", "\nEDITED = True\n"):
+        (tmp_path / "probe_models.py").write_text(source + edit)
+        identity.code_digest.cache_clear()  # as in a new process
+        identity._read.cache_clear()
+        shell("-m", "plugins=[probe_models]", "model=probe", *shell.small)
+    assert len(shell.fits) == 2
+    assert [row["config"][:5] for row in shell.leaderboard()] == ["code="] * 2
+
+
+def test_a_changed_file_is_run_again_and_is_a_dataset_of_its_own(shell, tmp_path):
+    for last in (9, 9, 8):
+        (tmp_path / "table.csv").write_text(f"id,x,y\na,0.5,1\nb,1.5,0\nc,9.5,9\nd,8.5,{last}\n")
+        ended = shell("-m", "model=kmeans", "dataset=files", "dataset.features=table.csv", "n_clusters=2")
+    assert len(shell.records()) == 2 and "Modularity" in ended.out
+    assert [row["dataset"][:12] for row in shell.leaderboard()] == ["files (data="] * 2
 
 
 def test_failures_are_listed_and_do_not_stop_the_sweep(shell):
@@ -95,6 +117,11 @@ def test_jobs_share_data_and_preprocessing_and_are_each_charged_for_it(shell, mo
     shell.probe("-m", "seed=0,1", "dataset.seed=0,1", "model.action=prepare")
     assert len({id(fit["data"]) for fit in shell.fits}) == 2 == waits.count(0.2)
     assert all(record["fit_seconds"] >= 0.2 for record in shell.records())
+
+
+def test_a_glob_sweeps_over_registered_names(shell):
+    shell("-m", "model=glob([kme*,diff*])", *shell.small)
+    assert {record["model"] for record in shell.records()} == {"kmeans", "diffusion"}
 
 
 def test_an_experiment_joins_grids_and_the_command_line_narrows_it(shell, tmp_path):

@@ -39,6 +39,14 @@ def test_tuning_on_labels_is_marked_and_never_ranked(shell):
     assert marks == [("False", "1"), ("True", ""), ("True", "")]
 
 
+def test_failed_trials_are_made_up_for(shell, monkeypatch):
+    with monkeypatch.context() as failing:
+        failing.setenv("PROBE_FAILS", "1")
+        shell("tune", *shell.probing, "trials=2", code=1)
+    assert "untuned" in shell("tune", *shell.probing, "trials=2").out
+    assert len(shell.records()) == 2
+
+
 def test_a_parameter_that_is_set_is_not_searched(shell):
     shell("tune", *shell.probing, "trials=4", "model.noise=7")
     assert {noise for noise, _ in tried(shell)} == {7}

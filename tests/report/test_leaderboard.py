@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_ind
 
+from benchmarks.leaderboard import GENERATED, publish
 from graphclust.errors import InputError
 from graphclust.report.export import export
 from graphclust.report.leaderboard import build_rows
@@ -151,6 +152,20 @@ def test_published_figures_stand_beside_the_unchanged_preset(tmp_path):
     own.write_text(own.read_text().replace("0.927", "92.7"))
     with pytest.raises(InputError, match="line 2: acc must be a fraction"):
         exported(records, tmp_path, str(own))
+
+
+def test_publishing_rewrites_only_the_end_of_the_page(tmp_path):
+    for folder in ("docs", "benchmarks"):
+        (tmp_path / folder).mkdir()
+    page = tmp_path / "docs/leaderboard.md"
+    page.write_text(f"The manual\n{GENERATED}\nolder figures")
+    publish(runs("a", "acm", [0.7]) + runs("b", "acm", [0.6]), runs("agcn_paper", "acm", [0.8]), tmp_path)
+    text = page.read_text(encoding="utf-8")
+    assert text.startswith("The manual") and "older" not in text
+    assert "| a | **70.0** | 1.0 |" in text and "90.6 / 68.4" in text
+    with (tmp_path / "benchmarks/leaderboard.csv").open() as table:
+        assert [row["rank"] for row in csv.DictReader(table)] == ["1", "2", ""]
+    assert (tmp_path / "docs/leaderboard.png").stat().st_size
 
 
 @pytest.fixture
