@@ -21,6 +21,7 @@ from graphclust.models.parameters import Count, Size, check_parameters
 from graphclust.models.run import Answer, Callback, Run
 from graphclust.ops.device import has_bfloat16, pick_device
 from graphclust.ops.learned import Learned
+from graphclust.ops.reuse import reusing
 from graphclust.ops.sparse import Sparse
 
 
@@ -133,6 +134,7 @@ class Clusterer(_Estimator):
         with (
             torch.cuda.device(device if on_gpu else -1),
             torch.random.fork_rng([device] if on_gpu else []),
+            reusing(),
             torch.inference_mode(False),
             torch.enable_grad(),
             torch.autocast(device.type, enabled=False),

@@ -64,6 +64,7 @@ class DeepClusterer(PreparedClusterer):
     def cluster(self, data: Data, run: Run) -> Answer:
         inputs = self.inputs(data, run)
         if run.learned.fitting:
+            inputs.similar = lambda: self.similar_links(data, run)
             trainer = self.trained(inputs, run)
         else:
             trainer = Trainer(self.build(inputs, run).to(run.device), inputs, run)

@@ -38,6 +38,8 @@ RESTART = 0.035
 LEAST_SIMILARITY_SHARE, MOST_SIMILARITY_SHARE = 0.02, 0.35
 # Walks among similar items mix quickly, so they restart sooner.
 SIMILARITY_RESTART = 0.15
+# Except among plain measurements, whose neighbours are so near that a walk needs longer to cross a cluster.
+MANIFOLD_RESTART = 0.4
 OWN_SHARE = 0.3
 
 
@@ -48,27 +50,27 @@ def structure_walk(data: Data, learned: Learned) -> Walk:
     return hypergraph_walk(Sparse.from_scipy(weighted_incidence(data), learned.device))
 
 
-def mixed_walk(
-    data: Data,
-    learned: Learned,
-    components: int = COMPONENTS,
-    neighbours: int = NEIGHBOURS,
-    share: float | None = None,
-) -> tuple[Walk, float]:
-    """A walk that takes `share` of its steps to similar items, and the restart that this adds."""
+def similarity_share(data: Data, learned: Learned, given: float | None = None) -> float:
+    """The share of a walk's steps that go to items with similar features, and not along the structure."""
 
-    def similarity_walk() -> Walk:
-        return neighbour_walk(similarity_graph(data, learned, neighbours, components))
+    def measure(learned: Learned) -> float:
+        stranded = learned.recall(
+            "stranded", lambda: strandedness(structure_walk(data, learned), data.n_items, learned.device)
+        )
+        share = min(2 * float(stranded), MOST_SIMILARITY_SHARE)
+        return share if share >= LEAST_SIMILARITY_SHARE else 0.0
 
     if is_vectors(data):
-        return similarity_walk(), 0.0
-    walk = structure_walk(data, learned)
-    if share is None:
-        stranded = learned.recall("stranded", lambda: strandedness(walk, data.n_items, learned.device))
-        share = min(2 * float(stranded), MOST_SIMILARITY_SHARE)
-    if share < LEAST_SIMILARITY_SHARE:
-        return walk, 0.0
-    return blend(walk, similarity_walk(), share), share * SIMILARITY_RESTART
+        return 1.0
+    return learned.shared(("share", data), measure) if given is None else given
+
+
+def mixed_walk(data: Data, learned: Learned, components: int, neighbours: int, share: float) -> Walk:
+    return blend(
+        lambda: structure_walk(data, learned),
+        lambda: neighbour_walk(similarity_graph(data, learned, neighbours, components)),
+        share,
+    )
 
 
 def diffused_features(
@@ -82,12 +84,13 @@ def diffused_features(
     """The reduced features after personalised PageRank on `mixed_walk`."""
 
     def run(learned: Learned) -> Tensor:
-        walk, more = mixed_walk(data, learned, components, neighbours, share)
+        taken = similarity_share(data, learned, share)
+        walk = mixed_walk(data, learned, components, neighbours, taken)
         own = reduced_features(data, learned, components)
+        on_manifold = is_vectors(data) and not learned.tensors["like_counts"]
+        chance = restart * MANIFOLD_RESTART if on_manifold else min(1.0, restart + taken * SIMILARITY_RESTART)
         # Diffusion shrinks rows unequally, so they are made even before a little of the item is put back.
-        diffused = even_rows(
-            diffuse(walk, own, min(1.0, restart + more)), learned, f"diffused_{restart}_{share}"
-        )
+        diffused = even_rows(diffuse(walk, own, chance), learned, f"diffused_{restart}_{share}")
         return diffused if is_vectors(data) else diffused.add_(own, alpha=OWN_SHARE)
 
     return learned.shared(("diffused", data, components, neighbours, restart, share), run)
@@ -128,3 +131,11 @@ class PreparedClusterer(Clusterer):
         components = None if self.features == "raw" else self.n_components
         links = graph_links(data, run.learned, self.n_neighbours, components)
         return links.with_values(links.values / links.values.mean())
+
+    def similar_links(self, data: Data, run: Run) -> tuple[Sparse | None, float]:
+        """The features' kNN graph, if the diffusion uses one beside the structure, and its share of steps."""
+        mixes = self.features == "diffused" and not is_vectors(data)
+        share = similarity_share(data, run.learned, self.similarity_share) if mixes else 0.0
+        return similarity_graph(
+            data, run.learned, self.n_neighbours, self.n_components
+        ) if share else None, share

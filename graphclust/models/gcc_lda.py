@@ -34,6 +34,7 @@ PAPER: dict[str, Any] = {
     "negatives": None,
     "epochs": 400,
     "learning_rate": 1e-4,
+    "attribute_learning_rate": 1e-4,
     "structure_learning_rate": 1e-5,
     "batch_size": None,
 }
@@ -115,7 +116,7 @@ class GCCLDANetwork(Network):
     def loss(self, inputs: GraphInputs) -> Losses:
         model = self.model
         first, second, _, structure, attributes = self(inputs)
-        positives = propagate(inputs.walk, second, model.positive_hops)
+        positives = inputs.surroundings(second, model.positive_hops)
         return {
             "contrastive": nt_xent(first, second, model.temperature, model.negatives, positives),
             "adversarial": model.adversarial_weight
@@ -141,8 +142,9 @@ class GCCLDA(DeepClusterer):
     structure_augmenter: Literal["attention", "mlp", "gcn"] = "attention"
     attribute_augmenter: Literal["mlp", "attention"] = "mlp"
     hops: Count = 1
-    width: Size = 48
-    attribute_width: Size = 128
+    axes_per_cluster: Size = 8
+    width: Size = 64
+    attribute_width: Size = 256
     structure_width: Size = 32
     identity_start: bool = True  # both views start as the input, and not as random maps of it
     temperature: Positive = 0.5
@@ -155,7 +157,8 @@ class GCCLDA(DeepClusterer):
     pseudo_label_refinement: bool = True
     confident_share: Share = 0.7
     refresh_every: Size = 20
-    learning_rate: Positive = 2e-3
+    learning_rate: Positive = 3e-3
+    attribute_learning_rate: Positive = 1e-4
     structure_learning_rate: Positive = 1e-3
 
     citation = (
@@ -182,7 +185,10 @@ class GCCLDA(DeepClusterer):
             trainer.stage,
             loss=network.loss,
             learning_rate=self.learning_rate,
-            own_rates={network.structure: self.structure_learning_rate},
+            own_rates={
+                network.structure: self.structure_learning_rate,
+                network.attributes: self.attribute_learning_rate,
+            },
         )
         stage("contrast", epochs=self.epochs - later)
         network.refining = later > 0

@@ -21,7 +21,6 @@ from graphclust.nn.dense import MLP, glorot
 from graphclust.nn.dropout import dropout
 from graphclust.nn.hypergraph import HypergraphOperators, Operator
 from graphclust.ops.dense import Matrix, matmul, scale_rows, unit_rows
-from graphclust.ops.diffusion import hypergraph_walk
 from graphclust.ops.sparse import Sparse, inverse
 
 PAPER: dict[str, Any] = {
@@ -85,7 +84,7 @@ class HypergraphModel(DeepClusterer):
     mediators: bool = True
     fast: bool = False
     hyperedges: Hyperedges = "auto"
-    hidden: Sequence[Size] = (96,)
+    hidden: Sequence[Size] = (128,)
     dropout: Rate = 0.2
     learning_rate: Positive = 1e-3
     weight_decay: Weight = 0.0
@@ -131,10 +130,8 @@ class ClusteringNetwork(Network):
 
     def contrast(self, inputs: HypergraphInputs, view: Tensor | None = None) -> Losses:
         """Pulls each node towards the mean of the nodes that a short walk from it reaches."""
-        positives = view = self.embed(inputs) if view is None else view
-        walk = inputs.once("walk", lambda: hypergraph_walk(inputs.links))
-        for _ in range(self.model.positive_hops):
-            positives = walk(positives)
+        view = self.embed(inputs) if view is None else view
+        positives = inputs.surroundings(view, self.model.positive_hops)
         return {"contrastive": nt_xent(view, view, self.model.temperature, self.model.negatives, positives)}
 
     def loss(self, inputs: HypergraphInputs) -> Losses:
@@ -164,7 +161,8 @@ class ClusteringNetwork(Network):
 class HyperGCN(HypergraphModel):
     """HyperGCN as a clusterer. The paper is semi-supervised, so the objective is ours: NT-Xent, then DEC."""
 
-    width: Size = 48
+    axes_per_cluster: Size = 8
+    width: Size = 64
     identity_start: bool = True
     temperature: Positive = 0.5
     positive_hops: Size = 2

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from graphclust.ops.dense import Matrix
+from graphclust.ops.diffusion import Walk, blend, hypergraph_walk, neighbour_walk
 from graphclust.ops.sparse import Sparse
 
 T = TypeVar("T")
@@ -22,6 +23,8 @@ class Inputs:
         self.x, self._links = x, links
         # Each row's position in the whole data.
         self.items = torch.arange(len(x), device=x.device) if items is None else items
+        # Gives the features' kNN graph, if walks should also follow it, and the share of steps that do.
+        self.similar: Callable[[], tuple[Sparse | None, float]] = lambda: (None, 0.0)
         self._kept: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -39,19 +42,40 @@ class Inputs:
 
     def take(self, index: Tensor) -> Inputs:
         """The items at `index`, which is sorted, and the links among them."""
-        return type(self)(self.x[index], lambda: self._links_among(index), self.items[index])
+
+        def similar() -> tuple[Sparse | None, float]:
+            links, share = self.once("similar", self.similar)
+            return links and links[index].keep_columns(index), share
+
+        batch = type(self)(self.x[index], lambda: self._links_among(index), self.items[index])
+        batch.similar = similar
+        return batch
+
+    def surroundings(self, x: Tensor, hops: int) -> Tensor:
+        """For each item, the mean of `x` over the ends of random walks of `hops` steps."""
+
+        def walk() -> Walk:
+            links, share = self.once("similar", self.similar)
+            return blend(self._structure_walk, lambda: neighbour_walk(links), share)
+
+        for _ in range(hops):
+            x = self.once("walk", walk)(x)
+        return x
 
     def sample(self, size: int) -> Inputs:
         """At most `size` items, visited by short random walks, so that most keep some neighbours."""
         visited = [torch.randint(len(self), (max(1, size // 4),), device=self.x.device)]
         for _ in range(3):
-            visited.append(self._walk(visited[-1]))
+            visited.append(self._random_step(visited[-1]))
         return self.take(torch.cat(visited).unique())
 
     def _links_among(self, index: Tensor) -> Sparse:
         raise NotImplementedError
 
-    def _walk(self, items: Tensor) -> Tensor:
+    def _structure_walk(self) -> Walk:
+        raise NotImplementedError
+
+    def _random_step(self, items: Tensor) -> Tensor:
         raise NotImplementedError
 
 
@@ -76,7 +100,10 @@ class GraphInputs(Inputs):
     def _links_among(self, index: Tensor) -> Sparse:
         return self.links[index].keep_columns(index)
 
-    def _walk(self, items: Tensor) -> Tensor:
+    def _structure_walk(self) -> Walk:
+        return self.walk.__matmul__
+
+    def _random_step(self, items: Tensor) -> Tensor:
         moved, reached = self.links.random_columns(items)
         return reached.where(moved, items)
 
@@ -88,7 +115,10 @@ class HypergraphInputs(Inputs):
         rows = self.links[index]
         return rows.keep_columns(rows.columns.unique())
 
-    def _walk(self, items: Tensor) -> Tensor:
+    def _structure_walk(self) -> Walk:
+        return hypergraph_walk(self.links)
+
+    def _random_step(self, items: Tensor) -> Tensor:
         moved, hyperedges = self.links.random_columns(items)
         return self.links.T.random_columns(hyperedges)[1].where(moved, items)
 

@@ -32,8 +32,11 @@ def neighbour_walk(adjacency: Sparse) -> Walk:
     return adjacency.with_self_loops(adjacency.row_sums() == 0).row_normalised().__matmul__
 
 
-def blend(first: Walk, second: Walk, share: float) -> Walk:
-    """A step of `second` with probability `share`, and otherwise one of `first`."""
+def blend(make_first: Callable[[], Walk], make_second: Callable[[], Walk], share: float) -> Walk:
+    """A step of the second walk with probability `share`, else of the first. An unused walk is never made."""
+    if share in (0, 1):
+        return make_second() if share else make_first()
+    first, second = make_first(), make_second()
     return lambda x: first(x).lerp_(second(x), share)
 
 

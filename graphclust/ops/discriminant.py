@@ -1,0 +1,23 @@
+"""Linear discriminant analysis, to redraw the borders between clusters."""
+
+import torch
+from torch import Tensor
+
+from graphclust.ops.dense import matmul
+
+
+def discriminant(x: Tensor, labels: Tensor, k: int, shrinkage: float) -> Tensor:
+    """Weights W, with the biases as a last row, such that [x ‖ 1] W are the classes' log-likelihoods.
+
+    The classes share one covariance, to which `shrinkage` times its mean variance is added. A class with
+    no members gets a very low bias.
+    """
+    members = torch.nn.functional.one_hot(labels, k).float()
+    sizes, origin = members.sum(0), x.mean(0)
+    means = matmul(members.T, x) / sizes.clamp(min=1)[:, None]
+    residuals = x - means[labels]
+    covariance = matmul(residuals.T, residuals).double() / len(x)
+    covariance.diagonal().add_(shrinkage * covariance.diagonal().mean() + 1e-6)
+    weights = torch.linalg.solve(covariance, (means - origin).T.double()).float()
+    biases = -((means + origin).T * weights).sum(0) / 2
+    return torch.cat([weights, biases.where(sizes > 0, -1e30)[None]])
