@@ -22,6 +22,8 @@ def _numbers(matrix: Any, name: str) -> Any:
         if matrix.layout != torch.strided:
             coo = matrix.to_sparse_coo().coalesce()
             matrix = sp.coo_array((coo.values().numpy(), tuple(coo.indices().numpy())), shape=coo.shape)
+        else:
+            matrix = matrix.numpy()
     if np.iscomplexobj(matrix):
         raise InputError(f"{name} must be real numbers, not complex ones.")
     try:

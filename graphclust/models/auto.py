@@ -111,8 +111,12 @@ class Auto(Clusterer):
     def cluster(self, data: Data, run: Run) -> Answer:
         data, choices = trusted(data, run.k, run.learned, self.trust)
         own = reduced_features(data, run.learned)
+        choices["similarity_share"] = share = similarity_share(
+            data, run.learned, choices.get("similarity_share")
+        )
         views = Views(
             restart=choices["restart"],
+            similarity_share=share,
             source_width=own.shape[1],
             batch_size=self.batch_size,
             **(self.views or {}),
@@ -121,9 +125,8 @@ class Auto(Clusterer):
 
         # The views see few axes and no single item. A discriminant fitted to their clusters sees all
         # axes, and the item and its neighbours apart, so it places the borderline items better.
-        choices["similarity_share"] = share = similarity_share(data, run.learned)
         walk = mixed_walk(data, run.learned, views.n_components, views.n_neighbours, share)
-        parts = [diffused_features(data, run.learned, restart=views.restart), own, walk(own)]
+        parts = [diffused_features(data, run.learned, restart=views.restart, share=share), own, walk(own)]
         labels = first.probabilities.argmax(1)
         weights = run.learned.recall(
             "discriminant",

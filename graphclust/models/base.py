@@ -19,7 +19,7 @@ from graphclust.errors import InputError, TrainingError
 from graphclust.metrics.supervised import encode_labels
 from graphclust.models.parameters import Count, Size, check_parameters
 from graphclust.models.run import Answer, Callback, Run
-from graphclust.ops.device import has_bfloat16, pick_device
+from graphclust.ops.device import has_bfloat16, pick_device, seeded
 from graphclust.ops.learned import Learned
 from graphclust.ops.reuse import reusing
 from graphclust.ops.sparse import Sparse
@@ -130,18 +130,13 @@ class Clusterer(_Estimator):
         device = pick_device(self.device)
         bfloat16 = has_bfloat16(device) if self.precision == "auto" else self.precision == "bfloat16"
         seed = int(np.random.SeedSequence(self.random_state).generate_state(1)[0])
-        on_gpu = device.type == "cuda"
         with (
-            torch.cuda.device(device if on_gpu else -1),
-            torch.random.fork_rng([device] if on_gpu else []),
+            seeded(seed, device),
             reusing(),
             torch.inference_mode(False),
             torch.enable_grad(),
             torch.autocast(device.type, enabled=False),
         ):
-            torch.default_generator.manual_seed(seed)
-            if on_gpu:
-                torch.cuda.manual_seed(seed)
             yield Run(k, Learned(device, learned), bfloat16, self.verbose)
 
     def _settle_k(self, data: Data, y: Any, run: Run) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from graphclust.data.convert import NEIGHBOURS
 from graphclust.data.reduction import COMPONENTS
 from graphclust.models.features import diffused_features, leading, mixed_walk, similarity_share
 from graphclust.models.trust import trusted
+from graphclust.ops.device import seeded
 from graphclust.ops.diffusion import diffuse
 from graphclust.ops.kmeans import kmeans, squared_distances
 from graphclust.ops.learned import Learned
@@ -15,7 +16,7 @@ from graphclust.ops.learned import Learned
 MOST_CLUSTERS, SMALLEST_MEAN_SIZE = 100, 4
 AXES, SAMPLE = 64, 4000
 STABILITY_RESTART = 0.1
-WELL_SEPARATED = 0.75
+WELL_SEPARATED = 0.8
 
 
 def choose_k(data: Data, device: torch.device) -> tuple[int, dict[str, list[float]]]:
@@ -25,8 +26,7 @@ def choose_k(data: Data, device: torch.device) -> tuple[int, dict[str, list[floa
     The most stable k wins, unless some are well separated (a centre-based silhouette): then the best
     separated does, because stability would go on to cut large, clean clusters into parts.
     """
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        torch.manual_seed(0)  # every seed of a sweep gets the same k
+    with seeded(0, device):  # every seed of a sweep gets the same k
         evidence = _evidence(data, Learned(device))
     measure = "separation" if max(evidence["separation"]) >= WELL_SEPARATED else "stability"
     return int(evidence["k"][evidence[measure].index(max(evidence[measure]))]), evidence
@@ -34,8 +34,9 @@ def choose_k(data: Data, device: torch.device) -> tuple[int, dict[str, list[floa
 
 def _evidence(data: Data, learned: Learned) -> dict[str, list[float]]:
     data, choices = trusted(data, min(AXES // 2, max(2, data.n_items // 50)), learned)
-    x = leading(diffused_features(data, learned, restart=choices["restart"]), AXES, learned)
-    walk = mixed_walk(data, learned, COMPONENTS, NEIGHBOURS, similarity_share(data, learned))
+    share = similarity_share(data, learned, choices.get("similarity_share"))
+    x = leading(diffused_features(data, learned, restart=choices["restart"], share=share), AXES, learned)
+    walk = mixed_walk(data, learned, COMPONENTS, NEIGHBOURS, share)
     sample = x[torch.randperm(len(x), device=x.device)[:SAMPLE]]
     evidence: dict[str, list[float]] = {"k": [], "stability": [], "separation": []}
     for k in range(2, max(2, min(MOST_CLUSTERS, len(x) // SMALLEST_MEAN_SIZE)) + 1):

@@ -147,18 +147,18 @@ class GCCLDA(DeepClusterer):
     attribute_width: Size = 256
     structure_width: Size = 32
     identity_start: bool = True  # both views start as the input, and not as random maps of it
-    temperature: Positive = 0.5
+    temperature: Positive = 0.7
     positive_hops: Count = 2  # a node's positive is the other view averaged over this many hops
     negatives: Size | None = 512  # None compares all pairs
     adversarial_weight: Weight = 0.5
-    epochs: Count = 40
+    epochs: Count = 20
     second_stage_share: Share = 0.5
     similarity_refinement: bool = True
     pseudo_label_refinement: bool = True
     confident_share: Share = 0.7
     refresh_every: Size = 20
-    learning_rate: Positive = 3e-3
-    attribute_learning_rate: Positive = 1e-4
+    learning_rate: Positive = 2e-3
+    attribute_learning_rate: Positive = 3e-4
     structure_learning_rate: Positive = 1e-3
 
     citation = (

@@ -85,7 +85,7 @@ class HypergraphModel(DeepClusterer):
     fast: bool = False
     hyperedges: Hyperedges = "auto"
     hidden: Sequence[Size] = (128,)
-    dropout: Rate = 0.2
+    dropout: Rate = 0.1
     learning_rate: Positive = 1e-3
     weight_decay: Weight = 0.0
 
@@ -161,11 +161,12 @@ class ClusteringNetwork(Network):
 class HyperGCN(HypergraphModel):
     """HyperGCN as a clusterer. The paper is semi-supervised, so the objective is ours: NT-Xent, then DEC."""
 
-    axes_per_cluster: Size = 8
+    restart: Chance = 0.08  # the layers diffuse too
+    axes_per_cluster: Size = 5
     width: Size = 64
     identity_start: bool = True
-    temperature: Positive = 0.5
-    positive_hops: Size = 2
+    temperature: Positive = 0.7
+    positive_hops: Size = 3
     negatives: Size | None = 256
     radius: Positive = 3.0  # of the sphere on which DEC sees the embedding
     dec_weight: Weight = 1.0

@@ -15,6 +15,7 @@ from graphclust.models.inputs import Inputs
 from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Epoch, Run
 from graphclust.ops.adam import Adam
+from graphclust.ops.device import seeded
 from graphclust.ops.replay import Replayed
 
 GPU_EPOCHS_PER_READ = 50  # reading a loss makes the host wait for the device
@@ -112,7 +113,7 @@ class Trainer:
         self.run.history.append({"stage": stage, "epoch": index, **losses})
         for callback in self.run.callbacks:
             # Whatever a callback draws or asks for, training goes on as it would have without it.
-            with torch.random.fork_rng([self.run.device] if self.run.device.type == "cuda" else []):
+            with seeded(index, self.run.device):
                 callback(Epoch(stage, index, losses, self._current_labels if has_clusters else None))
 
     def _current_labels(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Decides without labels whether to believe the structure, the features or both."""
+"""Decides without labels whether to believe the structure, the features or both, and how far to diffuse."""
 
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -7,12 +7,13 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from graphclust.data import Data, Graph, Hypergraph, Interactions
+from graphclust.data import Data, Graph, Interactions
 from graphclust.data.convert import graph_links, is_vectors
-from graphclust.data.reduction import incidence_of, own_features, reduced_features
+from graphclust.data.reduction import incidence_of, like_counts, own_features, reduced_features
 from graphclust.errors import InputError
 from graphclust.models.features import RESTART, leading, structure_walk
 from graphclust.ops.dense import matmul, unit_rows
+from graphclust.ops.device import seeded
 from graphclust.ops.diffusion import Walk
 from graphclust.ops.kmeans import kmeans, squared_distances
 from graphclust.ops.learned import Learned
@@ -21,79 +22,88 @@ from graphclust.ops.spectrum import leading_eigenvectors
 
 Trust: TypeAlias = Literal["auto", "both", "features", "structure"]
 
-SM, SP = 2, 1
 SHUFFLES, TESTED_AXES = 16, 12
-SIGNIFICANT = 4.5  # standard deviations
+SIGNIFICANT, CERTAIN = 4.5, 15.0  # standard deviations
 DEPENDENT, STRUCTURED = 1.4, 1.1  # ratios to what shuffled data gives
+AMPLE_SUPPORT, SHALLOWEST_RESTART = 0.5, 0.4
 
 
 class Evidence(NamedTuple):
+    """A ratio of 0 was not measured, because the decision did not need it."""
+
     agreement: float  # how much more often than by chance a step stays in a cluster of the features
     significance: float  # the agreement, in standard deviations of chance
-    dependence: float  # how much neighbours' features tell of each other in any way, over chance
-    communities: float  # the structure's leading eigenvalues over a rewired copy's; 0 if not needed
+    support: float  # the agreement times the mean degree: neighbours count if they are many or agree often
+    dependence: float = 0.0  # how much neighbours' features tell of each other in any way, over chance
+    communities: float = 0.0  # the structure's leading eigenvalues over a rewired copy's
 
     @property
-    def believes(self) -> str:
-        """`both`, `features` or `structure`."""
-        if self.significance > SIGNIFICANT:
+    def believes(self) -> Trust:
+        # Neighbours that are strongly related, but hardly alike, mean a structure about something else.
+        if self.significance > np.clip(3 * self.dependence, SIGNIFICANT, CERTAIN):
             return "both"
-        # Neighbours that are related but unlike mean that the structure is about something else. If the
-        # two are unrelated, one is noise, and it is the structure unless that has communities of its own.
+        # If the two are unrelated, one is noise: the structure, unless it has communities of its own.
         return "structure" if self.dependence < DEPENDENT and self.communities > STRUCTURED else "features"
+
+    @property
+    def restart(self) -> float:
+        """Little support means weak features if the structure has communities, and else a weak structure."""
+        if self.communities > STRUCTURED:
+            return RESTART
+        return max(RESTART, round(SHALLOWEST_RESTART * (1 - max(0, self.support) / AMPLE_SUPPORT), 3))
 
 
 def trusted(data: Data, k: int, learned: Learned, trust: Trust = "auto") -> tuple[Data, dict[str, Any]]:
     """The part of the data to use, and the choices: what to `trust`, the diffusion's `restart`, the evidence."""
     choices: dict[str, Any] = {"trust": "features" if is_vectors(data) else "structure", "restart": RESTART}
-    if is_vectors(data) or (isinstance(data, Interactions) and own_features(data) is None):
-        return data, choices
-    if own_features(data) is not None:
+    features = own_features(data)
+    measured = learned.recall("has_both", lambda: torch.tensor(features is not None and not is_vectors(data)))
+    if measured:
         evidence = Evidence(
             *learned.recall("evidence", lambda: torch.tensor(weigh(data, k, learned.device))).tolist()
         )
         choices |= evidence._asdict() | {"trust": evidence.believes if trust == "auto" else trust}
+        if choices["trust"] == "both":
+            return data, choices | {"restart": evidence.restart}
     if choices["trust"] == "features":
-        return Graph(None, own_features(data)), choices
-    if choices["trust"] == "structure":
-        if not learned.fitting:
-            raise InputError("These clusters rest on the structure alone, so new items cannot be placed.")
-        return _described_by_structure(data, k, learned), choices
-    # Neighbours outweigh an item's own features when they are many, or agree often.
-    support = evidence.agreement * float(learned.recall("degree", lambda: torch.tensor(mean_degree(data))))
-    return data, choices | {"restart": max(RESTART, round(0.4 - 0.7 * support, 3))}
-
-
-def _described_by_structure(data: Data, k: int, learned: Learned) -> Data:
-    """`data` with its structure's leading eigenvectors as its features."""
-    values, vectors = leading_eigenvectors(graph_links(data, learned), SM * k)
-    features = unit_rows(vectors * values.clamp(min=0) ** SP)
-    if isinstance(data, Graph):
-        return Graph(data.adjacency, features)
-    return Hypergraph(
-        incidence_of(data), features, weights=data.weights if isinstance(data, Hypergraph) else None
+        # Similar bags of words are a noisy graph, which bears little diffusion.
+        if learned.recall("wordy", lambda: torch.tensor(features is not None and like_counts(features))):
+            choices["restart"] = SHALLOWEST_RESTART
+        return data if is_vectors(data) else Graph(None, features), choices
+    if isinstance(data, Interactions) and features is None:
+        return data, choices  # its objects serve as its features
+    if not learned.fitting:
+        raise InputError("These clusters rest on the structure alone, so new items cannot be placed.")
+    links = graph_links(data, learned)
+    # The structure's eigenvectors stand in for features: the first k as they are, and 2k by their strength.
+    values, vectors = leading_eigenvectors(links, 2 * k)
+    described = torch.cat(
+        [unit_rows(vectors[:, :k]), 0.7 * unit_rows(vectors * values.clamp(min=0) ** 2)], dim=1
     )
+    return Graph(links.to_scipy(), described), choices | {"similarity_share": 0.0}
 
 
 def weigh(data: Data, k: int, device: torch.device) -> Evidence:
-    """The evidence, for data that has both structure and features."""
-    learned = Learned(device)
-    walk, x = structure_walk(data, learned), leading(reduced_features(data, learned), 4 * k, learned)
-    members = torch.nn.functional.one_hot(squared_distances(x, kmeans(x, k)).argmin(1), k).float()
-    stays = _with_shuffles(walk, members).diagonal(dim1=1, dim2=2).sum(1)
-    agreement = float(stays[0] - stays[1:].mean())
-    evidence = Evidence(agreement, agreement / max(float(stays[1:].std()), 1e-6), 0.0, 0.0)
-    if evidence.believes == "both":
+    """The evidence, for data that has both structure and features. It depends on no seed."""
+    with seeded(0, device):
+        learned = Learned(device)
+        walk, x = structure_walk(data, learned), leading(reduced_features(data, learned), 4 * k, learned)
+        members = torch.nn.functional.one_hot(squared_distances(x, kmeans(x, k)).argmin(1), k).float()
+        stays = _with_shuffles(walk, members).diagonal(dim1=1, dim2=2).sum(1)
+        agreement = float(stays[0] - stays[1:].mean())
+        evidence = Evidence(
+            agreement, agreement / max(float(stays[1:].std()), 1e-6), agreement * _mean_degree(data)
+        )
+        if evidence.significance <= CERTAIN:
+            cross = _with_shuffles(walk, unit_rows(x[:, :TESTED_AXES].T).T)
+            sizes = (cross - cross[1:].mean(0)).flatten(1).norm(dim=1)
+            evidence = evidence._replace(dependence=float(sizes[0] / sizes[1:].mean().clamp(min=1e-30)))
+        if evidence.believes != "both" or evidence.support < AMPLE_SUPPORT:
+            evidence = evidence._replace(communities=_communities(graph_links(data, learned), k))
         return evidence
-    cross = _with_shuffles(walk, unit_rows(x[:, :TESTED_AXES].T).T)
-    sizes = (cross - cross[1:].mean(0)).flatten(1).norm(dim=1)
-    evidence = evidence._replace(dependence=float(sizes[0] / sizes[1:].mean().clamp(min=1e-30)))
-    if evidence.dependence >= DEPENDENT:
-        return evidence
-    return evidence._replace(communities=_communities(graph_links(data, learned), k))
 
 
-def mean_degree(data: Data) -> float:
+def _mean_degree(data: Data) -> float:
     """How many others an item that is not isolated is joined to."""
     if isinstance(data, Graph):
         degrees = np.diff(sp.csr_array(data.adjacency).indptr)
@@ -115,5 +125,7 @@ def _communities(links: Sparse, k: int) -> float:
     ends = torch.cat([links.rows[upper], links.columns[upper]])
     ends = ends[torch.randperm(len(ends), device=ends.device)]  # every node keeps its degree
     rewired = Sparse.from_entries(ends, ends.roll(len(ends) // 2), links.values[upper].repeat(2), links.shape)
-    real, chance = (leading_eigenvectors(graph, max(2, k))[0][1:].mean() for graph in (links, rewired))
+    real, chance = (
+        leading_eigenvectors(graph, max(2, k), tolerance=0.02)[0][1:].mean() for graph in (links, rewired)
+    )
     return float(real / chance.clamp(min=1e-6))

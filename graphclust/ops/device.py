@@ -1,5 +1,8 @@
 """Where and in what precision the arithmetic runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import psutil
 import torch
 
@@ -24,6 +27,17 @@ def has_bfloat16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     # This asks oneDNN, which also knows when its instruction set has been capped.
     return torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Draws from `seed` inside, and leaves the random state outside as it was."""
+    on_gpu = device.type == "cuda"
+    with torch.cuda.device(device if on_gpu else -1), torch.random.fork_rng([device] if on_gpu else []):
+        torch.default_generator.manual_seed(seed)
+        if on_gpu:
+            torch.cuda.manual_seed(seed)
+        yield
 
 
 def full_precision(tensor: torch.Tensor) -> torch.autocast:

@@ -110,8 +110,16 @@ class Sparse:
     def columns(self) -> Tensor:
         return self.pattern.columns
 
-    @cached_property
+    @property
     def T(self) -> Sparse:
+        # Learned values are not cached, since a copy made without gradients would be handed out later.
+        return self._transpose() if self.values.requires_grad else self._fixed_transpose
+
+    @cached_property
+    def _fixed_transpose(self) -> Sparse:
+        return self._transpose()
+
+    def _transpose(self) -> Sparse:
         pattern, order = self.pattern.transposed
         return Sparse(pattern, self.values.index_select(0, order))
 
@@ -213,7 +221,7 @@ class _Product(torch.autograd.Function):
         wants_values, wants_dense, _ = ctx.needs_input_grad
         return (
             matrix.pattern.dots(grad, dense) if wants_values else None,
-            matrix.T.pattern.times(matrix.T.values, grad) if wants_dense else None,
+            (flipped := matrix.T).pattern.times(flipped.values, grad) if wants_dense else None,
             None,
         )
 
