@@ -44,11 +44,11 @@ def as_data(source: Any, schema: Schema | None = None) -> Data:
     return data if schema is None else conform(data, schema)
 
 
-def vectors(encoded: Encoded, ids: Any) -> Graph:
+def vectors(encoded: Encoded, ids: Any, remedy: str = "") -> Graph:
     """Items with features and no links."""
     if encoded.features is None:
         raise InputError(
-            f"{encoded.source.name} has no column to cluster by ({describe(encoded) or 'none is left'})."
+            f"{encoded.source.name} has no column to cluster by ({describe(encoded) or 'none is left'}).{remedy}"
         )
     return attach(Graph(None, encoded.features, ids=ids), encoded)
 

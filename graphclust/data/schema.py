@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from graphclust.data.containers import Data, Interactions, Objects
+from graphclust.data.containers import Data, Graph, Hypergraph, Interactions, Objects
 from graphclust.data.tabular.encoding import (
     Holder,
     NamedMatrix,
@@ -29,6 +29,8 @@ def schema_of(data: Data | Objects) -> Schema:
     if data.features is not None:
         given = plan_as_given(data.features.shape[1], _names(data))
         schema["plan"] = given if data.encoded is None else data.encoded.plan
+    if isinstance(data, Hypergraph) or (isinstance(data, Graph) and data.adjacency is not None):
+        schema["links"] = "edges" if isinstance(data, Graph) else "hyperedges"
     if isinstance(data, Interactions):
         schema["objects"] = {
             kind: schema_of(group) | {"ids": list(map(str, group.ids))}
@@ -39,6 +41,8 @@ def schema_of(data: Data | Objects) -> Schema:
 
 def conform(data: Data, schema: Schema) -> Data:
     """`data` with the features, and the objects, that `schema` describes."""
+    if "links" in schema and isinstance(data, Graph) and data.adjacency is None:
+        data = _unlinked(data, schema["links"])
     data = _with_features(data, schema, "the new data")
     if "objects" in schema:
         if not isinstance(data, Interactions) or schema["objects"].keys() - data.objects.keys():
@@ -48,6 +52,15 @@ def conform(data: Data, schema: Schema) -> Data:
             for kind, fitted in schema["objects"].items()
         }
     return data
+
+
+def _unlinked(data: Graph, links: str) -> Data:
+    """Items that have no links yet. As plain vectors they would be given a graph of nearest neighbours."""
+    n = data.n_items
+    alone = Graph(sp.csr_array((n, n))) if links == "edges" else Hypergraph(sp.eye_array(n))
+    for name in ("ids", "features", "feature_names", "encoded"):
+        setattr(alone, name, getattr(data, name))
+    return alone
 
 
 def _names(holder: Data | Objects) -> list[str] | None:

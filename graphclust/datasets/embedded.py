@@ -1,9 +1,12 @@
 """Datasets that need no download."""
 
+from numbers import Integral, Real
+
 import numpy as np
 import scipy.sparse as sp
 
 from graphclust.data import Graph, Hypergraph, Interactions
+from graphclust.data.memory import require_memory
 from graphclust.datasets.graph_sources import Loaded, from_pairs
 from graphclust.errors import InputError, unknown
 
@@ -37,11 +40,14 @@ def synthetic(
     """
     if kind not in KINDS:
         raise unknown("kind of data", kind, KINDS)
-    if not (1 <= n_clusters <= n_nodes and min(n_features, degree) >= 0 and 0 <= homophily <= 1 > hubs >= 0):
-        raise InputError(
-            "synthetic needs 1 <= n_clusters <= n_nodes, n_features >= 0, degree >= 0, "
-            "0 <= homophily <= 1 and 0 <= hubs < 1."
-        )
+    counts = {"n_nodes": n_nodes, "n_clusters": n_clusters, "n_features": n_features, "seed": seed}
+    amounts = {"degree": degree, "homophily": homophily, "signal": signal, "hubs": hubs}
+    for name, value in (counts | amounts).items():
+        if not (isinstance(value, Integral if name in counts else Real) and 0 <= float(value) < np.inf):
+            raise InputError(f"{name} must be a {'whole ' * (name in counts)}number from 0, not {value!r}.")
+    require_memory(n_nodes * (12.0 * n_features + 40 * degree + 40), f"synthetic with {n_nodes:,} nodes")
+    if not (1 <= n_clusters <= n_nodes and homophily <= 1 and hubs < 1):
+        raise InputError("synthetic needs 1 <= n_clusters <= n_nodes, homophily <= 1 and hubs < 1.")
     rng = np.random.default_rng(seed)
     # Slot s belongs to cluster s % n_clusters. Shuffling slots into nodes keeps the order uninformative.
     node_of_slot = rng.permutation(n_nodes)

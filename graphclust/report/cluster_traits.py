@@ -13,7 +13,8 @@ from graphclust.data.tabular.numbers import numbers
 from graphclust.data.tabular.table import Table
 
 SHOWN = 8
-WEAKEST = 0.2  # standard deviations
+WEAKEST = 0.15  # standard deviations
+RARE = 0.2  # the least deviation of an attribute, or those that two members have would lead the list
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def _strongest(block: Block, labels: np.ndarray, k: int) -> Iterator[tuple[int, 
         inside, outside = own / size, (total - own) / (n - size)
         # What members lack says little, and an attribute that one of many has says nothing.
         gap = np.where(block.measured, np.abs(inside - outside), (inside - outside) * (own >= min(2, size)))
-        strength = gap / deviation
+        strength = gap / np.where(block.measured, deviation, np.maximum(deviation, RARE))
         for column in np.argsort(-strength, kind="stable")[:SHOWN]:
             if strength[column] < WEAKEST:
                 break

@@ -10,7 +10,8 @@ import scipy.sparse as sp
 from graphclust.data.tabular import roles, scaling
 from graphclust.data.tabular.numbers import mostly_numbers, numbers
 from graphclust.data.tabular.table import Table, matches, to_texts
-from graphclust.data.tabular.tokens import ISO_TIME, tag_separator, token_keys, tokens
+from graphclust.data.tabular.times import TIME, is_day_first
+from graphclust.data.tabular.tokens import tag_separator, token_keys, tokens
 
 Plan: TypeAlias = dict[str, Any]
 
@@ -35,7 +36,7 @@ def kind_of(table: Table, column: str) -> str:
     texts = table.text(column).filter(table.filled(column))
     if not len(texts):
         return "empty"
-    if matches(texts, ISO_TIME).all():
+    if matches(texts, TIME).mean() > 0.8:
         return "time"
     if matches(texts, r"\S\|\S").mean() > 0.2:
         return "tags"
@@ -69,7 +70,11 @@ def plan_numbers(values: np.ndarray, bags: bool) -> Plan:
 
 def plan_levels(table: Table, column: str, kind: str, bags: bool, rare_counts_more: bool) -> Plan:
     """The attributes worth a feature, each under its commonest spelling."""
-    plan: Plan = {"kind": kind} | ({"separator": tag_separator(table, column)} if kind == "tags" else {})
+    plan: Plan = {"kind": kind}
+    if kind == "tags":
+        plan["separator"] = tag_separator(table, column)
+    if kind == "time":
+        plan["day_first"] = is_day_first(table, column)
     rows, texts = tokens(table, column, plan)
     if not len(rows):
         return {"kind": "empty"}

@@ -53,6 +53,7 @@ class Table:
     has_header: bool = True  # without one, columns are named by their numbers from 0
     decimal: str | None = None  # the decimal mark, if the user gave it
     categorical: tuple[str, ...] = ()  # columns whose own type says so
+    index: str | None = None  # the column that was a DataFrame's index
 
     @staticmethod
     def from_frame(frame: pd.DataFrame, name: str) -> Table:

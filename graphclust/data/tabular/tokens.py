@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphclust.data.tabular.table import Table, as_mask, matches
+from graphclust.data.tabular.times import parts_of_times
 
-ISO_TIME = r"^\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?$"
 TAG_SEPARATORS = "|;,"
 # These scripts put no spaces between words, so each character counts as one.
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}])"
@@ -26,7 +25,7 @@ def tokens(table: Table, column: str, plan: dict[str, Any]) -> tuple[np.ndarray,
     if plan["kind"] in ("category", "empty"):
         rows, found = np.arange(len(table)), texts
     elif plan["kind"] == "time":
-        rows, found = _parts_of_times(table, column)
+        rows, found = parts_of_times(table, column, plan["day_first"])
     else:
         if plan["kind"] == "words":
             spaced = pc.replace_substring_regex(pc.utf8_lower(texts), _UNSPACED, r" \1 ")
@@ -47,14 +46,3 @@ def token_keys(texts: pa.Array) -> pa.Array:
     """What the spellings of one attribute share: Paris and PARIS, 13 and 13.0."""
     keys = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
     return pc.replace_substring_regex(keys, r"^(-?\d+)\.0+$", r"\1")
-
-
-def _parts_of_times(table: Table, column: str) -> tuple[np.ndarray, pa.Array]:
-    """The month, weekday and hour as they are written, whatever the time zone."""
-    texts = table.text(column).to_pandas()
-    days = pd.to_datetime(texts.str[:10], format="%Y-%m-%d", errors="coerce")
-    table.refuse((days.isna() & (texts != "")).to_numpy(), column, "{} is not a date like 2024-12-31.")
-    texts, days = texts[days.notna()], days.dropna()
-    hours = "hour " + texts[texts.str.len() > 10].str[11:13]
-    parts = pd.concat([texts.str[:7], days.dt.day_name(), hours])
-    return parts.index.to_numpy(), pa.array(parts.to_numpy(dtype=object), pa.large_string())

@@ -7,7 +7,8 @@ import numpy as np
 
 from graphclust.data.tabular import roles
 from graphclust.data.tabular.encoding import Encoded, Hints, NamedMatrix, describe, encode
-from graphclust.data.tabular.table import Table, listing
+from graphclust.data.tabular.table import Table, listing, to_texts
+from graphclust.data.tabular.tokens import token_keys
 from graphclust.datasets.own.items import display_column, read_classes
 from graphclust.datasets.own.options import TableOptions
 from graphclust.errors import InputError, unknown
@@ -67,6 +68,8 @@ def classes(table: Table, column: str) -> tuple[np.ndarray, tuple[str, ...], str
     """Labels, the classes' names, and a note on them."""
     labels, names = read_classes(table, column)
     note = f"{len(names):,} classes in column {column} ({listing(names)})"
+    if len(token_keys(to_texts(names)).unique()) < len(names):
+        note += ", some of which differ only in case or form"
     if unlabelled := np.count_nonzero(labels < 0):
         note += f"; {unlabelled:,} items unlabelled"
     return labels, names, note

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -28,8 +28,8 @@ Notes: TypeAlias = list[str]
 
 WHITESPACE = " "  # as a separator, any run of spaces and tabs
 HEAD_ROWS, SAMPLE_CHARACTERS = 100, 2**15
-MEMORY_PER_BYTE = 8
-_SNIFF = "select Delimiter from sniff_csv(?, null_padding=true, all_varchar=true, quote='', comment='')"
+MEMORY_PER_BYTE, MEMORY_PER_CELL = 4, 40
+_SNIFF = "select Delimiter from sniff_csv(?, all_varchar=true, quote='', comment='', {})"
 _NO_NETWORK = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false"}
 
 
@@ -57,26 +57,19 @@ class Delimited:
         lines = [line for line in lines if line[0] not in "#%"][:HEAD_ROWS] or lines[-HEAD_ROWS:]
         if not lines:
             raise InputError(f"{self.source} is empty.")
-        with (
-            TemporaryDirectory() as folder,
-            self.source.naming_errors(),
-            duckdb.connect(config={**_NO_NETWORK}) as db,
-        ):
-            sample = Path(folder, "sample.csv")
-            # Quoted text may be cut off here, or hold any separator.
-            sample.write_text(re.sub(r'"[^"]*("|$)', "x", "\n".join(lines)) + "\n", encoding="utf-8")
-            [(found,)] = db.execute(_SNIFF, [str(sample)]).fetchall()
-            bare = sample.read_text(encoding="utf-8").split("\n")[:-1]
-        if 2 * sum(found in line for line in bare) < len(bare):
-            one_column = (
-                self.source.suffix in (".csv", ".tsv")
-                and len({len(line.split()) for line in bare[-3:] + bare[:1]}) > 1
-            )
+        # Quoted text may be cut off here, or hold any separator.
+        bare = re.sub(r'"[^"]*("|$)', "x", "\n".join(lines)).split("\n")
+        with self.source.naming_errors():
+            found = _sniff(bare)
+        lists_members = self.source.role == "hyperedges"  # where lines of one member have no separator
+        if sum(found in line for line in bare) < min(len(bare) / 2, 2 if lists_members else len(bare)):
+            phrases = len({len(line.split()) for line in bare[-3:] + bare[:1]}) > 1
+            one_column = phrases and self.source.suffix in (".csv", ".tsv") and not lists_members
             return found if one_column else WHITESPACE
         rivals = (r";", r"\t", r"^\S+ +\S+ +\d+,\d+$") if found == "," else ()
         if any(all(re.search(rival, line) for line in bare) for rival in rivals):
             raise InputError(f"{self.source}: {lines[0][:60]!r} can be split in two ways. Set separator.")
-        return str(found)
+        return found
 
     def _records(self, text: IO[str]) -> Iterator[Row]:
         lines = (line.replace("\t", " ").strip() for line in text) if self.separator == WHITESPACE else text
@@ -91,6 +84,10 @@ class Delimited:
 
     def table(self, expected: Expected) -> Table:
         head = self.rows(HEAD_ROWS)
+        cells = [cell for row in head for cell in row.cells]
+        self.source.require_memory(
+            MEMORY_PER_BYTE + MEMORY_PER_CELL * len(cells) / max(1, len(",".join(cells)))
+        )
         first = first_of_table(head, expected, keep_titles=self.dialect.skip is not None)
         if first is None:
             raise InputError(f"{self.source} has no rows.")
@@ -188,6 +185,18 @@ class Delimited:
                         f"has {length} cells, but row {first.number} has {len(first.cells)}. "
                         "Correct it, or set skip or separator."
                     )
+
+
+def _sniff(lines: list[str]) -> str:
+    """The separator that splits all lines alike or, with a title or ragged rows among them, most evenly."""
+    with TemporaryDirectory() as folder, duckdb.connect(config={**_NO_NETWORK}) as database:
+        sample = Path(folder, "sample.csv")
+        sample.write_text("\n".join(lines) + "\n", encoding="utf-8")
+        with suppress(duckdb.InvalidInputException):
+            [(found,)] = database.execute(_SNIFF.format("skip=0"), [str(sample)]).fetchall()
+            if all(found in line for line in lines):
+                return str(found)
+        return str(database.execute(_SNIFF.format("null_padding=true"), [str(sample)]).fetchall()[0][0])
 
 
 def parse(text: IO[str], separator: str, width: int) -> pd.DataFrame:

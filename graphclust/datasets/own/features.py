@@ -13,7 +13,7 @@ from graphclust.data.tabular import roles
 from graphclust.data.tabular.encoding import NamedMatrix
 from graphclust.data.tabular.ids import Ids, is_distinct, mentioned_ids, sorted_by_id
 from graphclust.data.tabular.numbers import numbers, try_numbers
-from graphclust.data.tabular.table import Table, name_key
+from graphclust.data.tabular.table import Table, listing, name_key
 from graphclust.data.validation import canonical, check_features
 from graphclust.datasets.own.formats import Bare, Content, Lists, as_table
 from graphclust.datasets.own.header import Expected, is_number
@@ -70,11 +70,13 @@ def read_features(
 
 def _is_long(table: Table) -> bool:
     table = table.without(roles.UNNAMED)
+    if table.has_header:
+        item, feature, value = map(table.find, (roles.ID, roles.FEATURE, roles.VALUE))
+        if feature is not None and len(table.without(feature, value).columns) == 1:
+            return True
+        return bool(item and feature and value and not is_distinct(table, item))
     if len(table.columns) not in (2, 3):
         return False
-    if table.has_header:
-        rest = table.without(table.find(roles.FEATURE), table.find(roles.VALUE))
-        return table.find(roles.FEATURE) is not None and len(rest.columns) == 1
     first = next(iter(table.columns))
     values, other = try_numbers(table, first)
     if (other.any() or (values == np.floor(values)).all()) and not is_distinct(table, first):
@@ -94,7 +96,8 @@ def _from_long(table: Table, wanted_id: Any, count_repeats: bool) -> Rows:
     ]
     others = iter(table.without(*named).columns)
     item, feature, value = (column or next(others, None) for column in named)
-    if item is None or feature is None or next(others, None):
+    ignored = list(others)
+    if item is None or feature is None or (ignored and None in named):
         raise InputError(f"{table.name} must have the columns id, feature and, if it has values, value.")
     (rows,), ids = mentioned_ids(table, item)
     (columns,), features = mentioned_ids(table, feature)
@@ -114,6 +117,8 @@ def _from_long(table: Table, wanted_id: Any, count_repeats: bool) -> Rows:
                 "{} differs from an earlier value of this id and feature. count_repeats=true adds numbers up."
             )
             table.refuse(values != values[first[pair]], value, problem)
+    if ignored:
+        note += f"; ignored {listing(ignored)}"
     if repeats := len(table) - len(first):
         note += (
             f"; {repeats:,} repeated rows {'added up' if count_repeats and not is_text else 'counted once'}"
@@ -141,7 +146,9 @@ def _from_lists(lists: Lists, layout: str | None) -> Rows:
     lists = Lists(lists.name, ids.texts.to_pylist(), [lists.values[row - 1] for row in keys.rows])
     even = len(set(map(len, lists.values))) == 1
     if layout is None and not any(isinstance(value, str) for row in lists.values for value in row):
-        fractions = any(isinstance(value, float) for row in lists.values for value in row)
+        fractions = any(
+            isinstance(value, float) and not value.is_integer() for row in lists.values for value in row
+        )
         if fractions or (even and any(len(set(row)) < len(row) for row in lists.values)):
             layout = "wide"
         elif even:

@@ -88,7 +88,11 @@ def load(options: Options) -> Dataset:
         notes.append(
             f"features from {features.ids.origin}: {len(features.ids):,} items, {features.note}; {note}"
         )
-        data = vectors(encoded, items.to_numpy()) if data is None else attach(data, encoded)
+        data = (
+            vectors(encoded, items.to_numpy(), " If these are new rows to predict, pass like=model.")
+            if data is None
+            else attach(data, encoded)
+        )
     labels = None
     class_names: tuple[str, ...] = ()
     if labelled and column:
@@ -161,7 +165,11 @@ def _items(
         strangers = np.flatnonzero(items.locate(ids.texts) < 0) if ids is not items else np.arange(0)
         if not len(strangers):
             continue
-        expected = not (complete or numbered) and ids in linked and 2 * len(strangers) < len(ids)
+        expected = (
+            not (complete or numbered)
+            and ids in linked
+            and (features is None or 2 * len(strangers) < len(ids))
+        )
         action = policy or ("keep" if expected else "refuse")
         first = (
             f"{ids.place(strangers[0])}: the id {ids.texts[strangers[0]].as_py()!r} is not in {items.origin}"

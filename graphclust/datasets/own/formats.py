@@ -67,7 +67,7 @@ class Lists:
         """A row for each key and value."""
         keys = self.keys_table().take(np.repeat(np.arange(len(self.keys)), [len(v) for v in self.values]))
         return replace(
-            keys, columns=keys.columns | {"values": to_texts(v for row in self.values for v in row)}
+            keys, columns=keys.columns | {"values": to_texts(_whole(v) for row in self.values for v in row)}
         )
 
 
@@ -105,6 +105,11 @@ def as_table(content: Content, expected: Expected) -> Table:
     return content.as_table() if isinstance(content, Bare) else content
 
 
+def _whole(value: Any) -> Any:
+    """JSON's 12.0 and 12 are one number."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def _bare(values: Any, name: str) -> Bare:
     values = values if sp.issparse(values) else np.asarray(values)
     if not 0 < values.ndim < 3 or 0 in values.shape:
@@ -118,14 +123,14 @@ def _bare(values: Any, name: str) -> Bare:
 def _table(frame: pd.DataFrame, name: str, dialect: Dialect, first_row: int = 1) -> Table:
     if not len(frame):
         raise InputError(f"{name} has no rows.")
-    # An index holds ids unless it only counts the rows, perhaps after a shuffle or a filter.
+    label = None
     if frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame))):
         label = frame.index.name if frame.index.name not in (None, *frame.columns) else UNNAMED
         frame = pd.concat(
             [frame.index.to_flat_index().to_series(name=label, index=frame.index), frame], axis=1
         )
     table = Table.from_frame(frame, name)
-    return replace(table, rows=table.rows + first_row, decimal=dialect.decimal)
+    return replace(table, rows=table.rows + first_row, decimal=dialect.decimal, index=label and str(label))
 
 
 def _parquet(source: Source) -> pd.DataFrame:

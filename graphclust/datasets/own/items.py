@@ -12,6 +12,8 @@ from graphclust.data.tabular.table import Table, listing, matches, name_key
 from graphclust.errors import InputError
 
 MOSTLY_DISTINCT = 0.8
+SEARCHED_COLUMNS = 50
+NUMBERING_FROM = 10  # fewer numbers may follow one another by chance
 
 
 def share_distinct(table: Table, column: str) -> float:
@@ -25,41 +27,63 @@ def id_column(table: Table, wanted: Any, known: Ids | None) -> str | None:
     if (named := table.find(roles.ID)) is not None or not table.columns:
         return named
     first = next(iter(table.columns))
-    if known is not None and not known.numbered and table.has_header:
-        # Row numbers and small amounts can match ids by chance, so a named id column comes first.
-        candidates = sorted(table.columns, key=lambda column: not roles.names_a_code(column))[:50]
-        for column in candidates:
-            may_hold_ids = column == first or roles.names_a_code(column) or not mostly_numbers(table, column)
-            if may_hold_ids and _holds(table, column, known):
-                return column
-    if first == roles.UNNAMED:
-        return first
-    values, other = try_numbers(table, first)
-    if table.has_header:
-        said_to_be = roles.names_a_code(first) or name_key(first) in ("name", "key", "index")
-        one_word = other.any() and not matches(table.text(first), r"\s\S+\s").any() and len(table.columns) > 1
-        if (said_to_be or one_word) and is_distinct(table, first):
-            return first
-    elif len(table.columns) > 1:
-        whole = other.any() or (values == np.floor(values)).all()
-        # A few ids given twice are still ids, and are refused as such.
-        if whole and (
-            share_distinct(table, first) > 0.9
-            or (other.any() and known is not None and _holds(table, first, known))
-        ):
-            return first
-    if known is not None and not all(mostly_numbers(table, column) for column in list(table.columns)[:50]):
+    if not table.has_header:
+        found = first if len(table.columns) > 1 and _unnamed_ids(table, first, known) else None
+    else:
+        found = None if known is None else _column_with(table, known)
+        found = found or (
+            first if first in (roles.UNNAMED, table.index) or _named_ids(table, first) else None
+        )
+    early = list(table.columns)[:SEARCHED_COLUMNS]
+    if found is None and known is not None and not all(mostly_numbers(table, column) for column in early):
         raise InputError(
             f"{table.name} has no column with the ids of {known.origin}, among {listing(table.columns)}. "
             "Set id to that column, or to false if row numbers from 0 are the ids."
         )
+    return found
+
+
+def _column_with(table: Table, known: Ids) -> str | None:
+    """Amounts and a row index can match ids by chance, so columns named like ids are tried first."""
+    early = list(table.columns)[:SEARCHED_COLUMNS]
+    for column in sorted(early, key=lambda column: (not roles.names_a_code(column), column == roles.UNNAMED)):
+        likely = column == early[0] or roles.names_a_code(column) or not mostly_numbers(table, column)
+        if _holds(table, column, known, 0.5 if likely else 0.9) and (likely or is_distinct(table, column)):
+            return column
     return None
 
 
-def _holds(table: Table, column: str, known: Ids) -> bool:
-    """Whether the column has one of the known ids in most rows, or most of those ids."""
+def _named_ids(table: Table, column: str) -> bool:
+    """Whether a first column is the items' own: all different, and codes, names or a numbering."""
+    if not is_distinct(table, column):
+        return False
+    if roles.names_a_code(column) or name_key(column) in ("name", "key", "index"):
+        return True
+    values, other = try_numbers(table, column)
+    if other.any():
+        return not matches(table.text(column), r"\s\S+\s|^\d+[-/.]\d+[-/.]\d").any()
+    return (
+        len(table.columns) > 1
+        and len(table) >= NUMBERING_FROM
+        and bool((np.diff(np.sort(values)) == 1).all())
+    )
+
+
+def _unnamed_ids(table: Table, column: str, known: Ids | None) -> bool:
+    """A few ids given twice are still ids, and are then refused as duplicates."""
+    values, other = try_numbers(table, column)
+    if other.any():
+        return share_distinct(table, column) > 0.9 or (
+            known is not None and _holds(table, column, known, 0.5)
+        )
+    whole = (values == np.floor(values)).all() and share_distinct(table, column) > 0.9
+    return bool(whole) and (known is None or _holds(table, column, known, 0.5))
+
+
+def _holds(table: Table, column: str, known: Ids, share: float) -> bool:
+    """Whether the column has over `share` of the known ids, or one of them in as many of its rows."""
     found = np.unique(known.locate(table.text(column)))
-    return bool(2 * np.count_nonzero(found >= 0) > min(len(known), len(table)))
+    return bool(np.count_nonzero(found >= 0) > share * min(len(known), len(table)))
 
 
 def refuse_totals(table: Table) -> None:

@@ -6,6 +6,7 @@ import lzma
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from zipfile import ZipFile
@@ -110,17 +111,24 @@ class Source:
 
     def require_memory(self, per_byte: float) -> None:
         """Refuses a file whose reading, at `per_byte` of its content, would not fit."""
-        outer, size = self.path.suffix.lower(), self.path.stat().st_size
+        if self.path.suffix.lower() in _UNPACK:  # it may be too large even as it is
+            require_memory(self.path.stat().st_size * per_byte, str(self))
+        require_memory(self._size * per_byte, str(self))
+
+    @cached_property
+    def _size(self) -> int:
+        """That of the content. A compressed stream does not state it, so it is counted, as far as need be."""
+        outer = self.path.suffix.lower()
         if outer == ".zip":
             with ZipFile(self.path) as archive:
-                size = archive.getinfo(str(self.part)).file_size
-        elif outer in _UNPACK:  # these do not state their size, so it is counted, as far as need be
-            require_memory(size * per_byte, str(self))
-            size, most = 0, available_memory() / per_byte
-            with self.open() as stream:
-                while size <= 1.1 * most and (chunk := stream.read(_CHUNK)):
-                    size += len(chunk)
-        require_memory(size * per_byte, str(self))
+                return archive.getinfo(str(self.part)).file_size
+        if outer not in _UNPACK:
+            return self.path.stat().st_size
+        size, most = 0, available_memory() / 3
+        with self.open() as stream:
+            while size <= most and (chunk := stream.read(_CHUNK)):
+                size += len(chunk)
+        return size
 
     @contextmanager
     def naming_errors(self) -> Iterator[None]:

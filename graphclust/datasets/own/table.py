@@ -105,6 +105,7 @@ def _id_column(table: Table, free: Table, wanted: Any, reserved: set[str]) -> st
     if wanted is not None:
         return None if wanted is False else table.column(wanted)
     codes = [c for c in sorted(free.columns) if roles.names_a_code(c) and name_key(c) not in reserved]
+    codes += [c for c in free.columns if c in (roles.UNNAMED, table.index)]
     return free.find(["id"]) or next(
         (c for c in codes if is_distinct(table, c) and table.filled(c).all()), None
     )

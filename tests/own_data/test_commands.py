@@ -1,0 +1,138 @@
+"""A run's files, `predict`, `report`, and the examples in the docs."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from graphclust import Graph
+from graphclust.report.cluster_profile import cluster_map, confusion, link_shares, typical_members
+from graphclust.report.cluster_traits import traits
+
+DOCS = Path(__file__).parents[2] / "docs"
+MARKUP = "<img src=x onerror=document.title='ran'></title><script>document.title='ran'</script>$\\x{$"
+RUN = ("model=kmeans", "dataset=files", "dataset.features=people.csv")
+
+
+def cells(file):
+    return pd.read_csv(file, dtype=str, keep_default_na=False)
+
+
+def written(name):
+    return next(Path("results").rglob(name))
+
+
+def test_a_run_returns_ids_unchanged_with_arrays_in_their_order(command, people):
+    odd = ["007", "NA", "Zoë", "-5", "@ann", 'a,"b"', "1e3"]
+    people.loc[:7, "id"] = [*odd, "=HYPERLINK(1)"]
+    people.to_csv("people.csv", index=False)
+    assert "categories: city" in command(*RUN, "n_clusters=3")
+    assignments = cells(written("assignments.csv"))
+    assert {*odd, "'=HYPERLINK(1)"} <= set(assignments.id)
+    assert (np.load(written("probabilities.npy")).argmax(axis=1) == assignments.cluster.astype(int)).all()
+    assert len(np.load(written("embedding.npy"))) == 90
+    assert "only 90 items" in command(*RUN, "n_clusters=91", fails=True)
+
+
+def test_predict_reads_new_files_as_the_run_did(command, people):
+    people.rename(columns={"id": "who"}).assign(kind="a").to_csv("people.csv", index=False)
+    command(*RUN, "n_clusters=3", "dataset.id=who", "dataset.label=kind")
+    people.rename(columns={"id": "who"}).iloc[[5], ::-1].to_csv("new.csv", index=False, sep=";", decimal=",")
+    expected = cells(written("assignments.csv")).iloc[5, :2].tolist()
+    command("predict", "run=results", "dataset.features=new.csv")
+    command(
+        "predict", f"model={written('model.safetensors')}", "dataset.features=new.csv", "output=out/p.csv"
+    )
+    assert (
+        cells("predictions.csv").iloc[0, :2].tolist() == cells("out/p.csv").iloc[0, :2].tolist() == expected
+    )
+    assert "overwrite" in command(
+        "predict", "run=results", "dataset.features=new.csv", "output=new.csv", fails=True
+    )
+    assert "needs run=" in command("predict", "dataset.features=new.csv", fails=True)
+
+
+def test_a_sweep_keeps_models_only_when_asked(command, people):
+    people.to_csv("people.csv", index=False)
+    command("-m", *RUN, "n_clusters=3")
+    assert "save=true" in command("report", fails=True)
+    command("-m", *RUN, "n_clusters=3", "save=true")
+    people[:-1].to_csv("people.csv", index=False)
+    assert "data has changed" in command("report", fails=True)
+
+
+@pytest.fixture
+def page(command, people):
+    people = people.assign(name=MARKUP + people.id, label=people.city + MARKUP, **{MARKUP: people.city})
+    people.to_csv("people.csv", index=False)
+    command("model=agcn", "model.epochs=3", "model.pretrain_epochs=3", *RUN[1:], "n_clusters=auto")
+    command("report", "output=out")
+    return Path("out/report.html").resolve()
+
+
+def test_the_report_is_whole_and_keeps_text_as_text(page):
+    html = page.read_text(encoding="utf-8")
+    for plot in ("map", "sizes", "links", "confusion", "k_evidence", "training", "fusion"):
+        assert f'id="{plot}"' in html
+        assert page.with_name(f"{plot}.png").read_bytes().startswith(b"\x89PNG")
+    assert "city=Paris" in html and "Typical members" in html
+    assert "<script" not in html and "&lt;script&gt;" in html
+    assert not re.search(r'(src|href)="(?!data:|#)', html)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_the_report_in_a_browser(page):
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    browser = ["chromium", "--headless", "--no-sandbox", f"--user-data-dir={page.parent}/profile", *offline]
+    dom = subprocess.run(
+        [*browser, "--dump-dom", page.as_uri()], capture_output=True, timeout=60, check=True
+    ).stdout.decode()
+    assert re.search(r"<title>\d+ clusters: agcn on files</title>", dom)
+    assert (dom.count("<img src="), dom.count(": cluster ")) == (6, 90)
+
+
+def test_what_the_report_says_of_clusters(read):
+    labels = np.array([0, 0, 0, 2, 2, 2])
+    data = read(
+        features="id,age,city\na,10,Oslo\nb,20,Oslo\nc,30,Oslo\nd,70,Rome\ne,80,Rome\nf,90,Oslo\n"
+    ).data
+    first, empty, last = (
+        [(t.name, t.inside, t.outside) for t in found] for found in traits(data, labels, 3, data.ids)
+    )
+    assert (first[0], empty, last[1]) == (("age low", "20", "80"), [], ("city=Rome", "67%", "0%"))
+    assert [members[:1].tolist() for members in typical_members(data.features[:, :1], labels, 3)] == [
+        [1],
+        [],
+        [4],
+    ]
+    chain = Graph(np.eye(6, k=1))
+    assert link_shares(chain, labels, 3)[0].tolist() == [0.8, 0, 0.2]
+    assert traits(chain, labels, 3, data.ids)[0][0].name == "linked to b"
+    assert confusion(np.array([5, 5, -1, 5, 7, 7]), labels, 3)[1].tolist() == [[2, 0, 1], [0, 0, 2]]
+    assert np.isfinite(cluster_map(np.ones((6, 1)), labels)[1]).all()
+
+
+@pytest.mark.parametrize("title", ["An edge list with features", "An order log"])
+def test_the_worked_examples_run_and_show_what_the_docs_say(command, capsys, title):
+    shutil.copytree(DOCS / "examples", "docs/examples")
+    section = (
+        (DOCS / "own-data-examples.md")
+        .read_text(encoding="utf-8")
+        .split(f"## {title}\n")[1]
+        .split("\n## ")[0]
+    )
+    printed = ""
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL):
+        if language == "sh":
+            for line in code.replace("\\\n", " ").splitlines():
+                printed += command(*shlex.split(line, comments=True)[1:])
+        elif language == "python":
+            exec(code, {})
+        else:
+            assert all(line.strip() in printed for line in code.splitlines()), printed
+    assert written("report.html") and len(cells("predictions.csv"))
