@@ -43,7 +43,7 @@ def to_graph(file):
 
 def parse_only(file):
     with file.open(encoding="utf-8") as text:
-        parse(text, ",", 2)
+        parse(text, ",", 3)
 
 
 # None of these matches ids or builds a graph.

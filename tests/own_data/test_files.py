@@ -6,6 +6,8 @@ import json
 import lzma
 import pickle
 from pathlib import Path
+from unicodedata import normalize
+from unittest.mock import patch
 from zipfile import ZipFile
 
 import networkx as nx
@@ -15,9 +17,14 @@ import pyarrow as pa
 import pytest
 import scipy.io
 import scipy.sparse as sp
+from hypothesis import given
+from hypothesis import strategies as st
 
 from graphclust import create_model, load_dataset
 from graphclust.data import memory
+from graphclust.data.tabular import factorize
+from graphclust.data.tabular.ids import distinct
+from graphclust.data.tabular.table import to_texts
 
 EDGES = pd.DataFrame({"source": ["007", "NA", "Zoë"], "target": ["NA", "Zoë", "d"], "weight": [1.5, 2, 3]})
 RING = np.roll(np.eye(5), 1, axis=1)
@@ -274,3 +281,16 @@ def test_real_files_equal_the_catalogues_entry(mirror, name, files):
     assert (own.data.features != entry.data.features[:, own.data.feature_names.astype(int)]).nnz == 0
     assert own.data.features.nnz == entry.data.features.nnz
     assert (own.labels == entry.labels).all()
+
+
+@given(
+    st.lists(st.text("ab1 ë", max_size=12), min_size=1, max_size=40),
+    st.sampled_from(["", "user-"]),
+    st.booleans(),
+)
+def test_ids_are_numbered_alike_by_one_table_and_by_many(cells, prefix, dealt):
+    cells = [prefix + (cell if dealt else cell.replace("ë", "e")) for cell in cells] + [prefix + "x"]
+    with patch.multiple(factorize, DEALT_FROM=0 if dealt else 99, BLOCK=7):
+        codes, texts = distinct(to_texts(cells)[:3], to_texts(cells)[3:])
+    assert texts.take(codes).to_pylist() == cells
+    assert texts.to_pylist() == sorted(set(cells), key=lambda cell: normalize("NFD", cell))

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from os.path import commonprefix
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from graphclust.data.tabular.factorize import factorize
 from graphclust.data.tabular.table import Table, as_mask, matches
 from graphclust.errors import InputError
 
@@ -55,23 +57,34 @@ def _keys(texts: pa.Array) -> pa.Array:
 
 def natural_order(texts: pa.Array) -> np.ndarray:
     """Whole numbers by value, and anything else by text."""
-    keys = {"text": _keys(texts), "spelling": texts}
-    if matches(texts, WHOLE_NUMBER).all():
+    keys = {"text": _keys(texts)}
+    if keys["text"] is not texts:
+        keys["spelling"] = texts
+    elif matches(texts[:100], WHOLE_NUMBER).all() and matches(texts, WHOLE_NUMBER).all():
         keys = {"value": texts.cast(pa.int64())} | keys
+    elif len(texts):
+        keys = {"start": _start_as_number(texts)} | keys
     return pc.sort_indices(pa.table(keys), [(key, "ascending") for key in keys]).to_numpy().astype(np.int64)
+
+
+def _start_as_number(texts: pa.Array) -> np.ndarray:
+    """The first eight ASCII letters that can differ. They order as the texts do, and compare far faster."""
+    shared = len(commonprefix(list(pc.min_max(texts).as_py().values())))  # noqa: RUF071
+    starts = pc.ascii_rpad(pc.utf8_slice_codeunits(texts, shared, shared + 8), 8, "\0")
+    return np.frombuffer(starts.buffers()[2], ">u8", len(texts)).astype(np.uint64)
 
 
 def distinct(*columns: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """The columns' cells, end to end, as positions among their distinct values in natural order."""
-    encoded = pc.dictionary_encode(pa.chunked_array(columns, pa.large_string())).combine_chunks()
-    order = natural_order(encoded.dictionary)
-    texts = encoded.dictionary.take(order)
+    codes, found = factorize(columns)
+    order = natural_order(found)
+    texts = found.take(order)
     keys = _keys(texts)
     first = np.ones(len(keys), dtype=bool)
     first[1:] = as_mask(pc.not_equal(keys[1:], keys[:-1]))
     rank = np.empty(len(order), dtype=np.int32)
     rank[order] = first.cumsum() - 1
-    return rank[encoded.indices.to_numpy()], texts.filter(first)
+    return rank[codes], texts.filter(first)
 
 
 def mentioned_ids(table: Table, *columns: str) -> tuple[np.ndarray, Ids]:

@@ -115,14 +115,22 @@ class Delimited:
         with self._text() as text:
             next(row for row in self._records(text) if row.number == first.number)
             try:
-                frame = parse(text, self.separator, width)
+                # With a spare column, since pandas may cut short a long row that begins one of its chunks.
+                frame = parse(text, self.separator, width + 1)
             except pd.errors.ParserError:
                 self._refuse_other_lengths(first, width)
                 raise
-        cells = [pc.utf8_trim_whitespace(column.combine_chunks()) for column in pa.table(frame).columns]
+        *cells, spare = pa.table(frame).columns
+        if pc.any(pc.not_equal(spare, "")).as_py():
+            self._refuse_other_lengths(first, width)
+        cells = [pc.utf8_trim_whitespace(column).combine_chunks() for column in cells]
         columns = {str(index): column.fill_null("") for index, column in enumerate(cells)}
         table = Table(
-            str(self.source), columns, first.number + 1 + np.arange(len(frame)), False, self.dialect.decimal
+            str(self.source),
+            columns,
+            np.arange(first.number + 1, first.number + 1 + len(frame)),
+            False,
+            self.dialect.decimal,
         )
         # Empty cells, # and % all sort before &, and few others do.
         index = np.flatnonzero(as_mask(pc.less(columns["0"], "&")))
@@ -210,7 +218,6 @@ def parse(text: IO[str], separator: str, width: int) -> pd.DataFrame:
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
-        low_memory=False,
     )
 
 
