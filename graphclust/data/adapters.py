@@ -86,6 +86,12 @@ def _from_frame(frame: pd.DataFrame, schema: Schema | None) -> Graph:
         and ends
         and (table.find(["source"]) or len(table.without(table.find(roles.WEIGHT)).columns) == 2)
     ):
+        others = table.without(*ends, table.find(roles.WEIGHT)).columns
+        if others and not frame[ends[0]].isin(frame[ends[1]]).any():
+            raise InputError(
+                f"The DataFrame has {listing(ends)}, which share no id, and {listing(others)}. If it lists "
+                "edges, pass only their columns. If it lists items, rename those two."
+            )
         links = read_edge_list(table)
         whole = all(frame[end].dtype.kind in "iu" for end in ends)
         return Graph(links.matrix, ids=links.ids.to_numpy().astype(np.int64 if whole else object))

@@ -47,6 +47,7 @@ WRITERS = {
     "e.zip": zipped,
     "e.parquet": EDGES.to_parquet,
     "e.json": lambda path: EDGES.to_json(path, orient="records"),
+    "columns.json": EDGES.to_json,
     "e.jsonl": lambda path: EDGES.to_json(path, orient="records", lines=True),
     "e.graphml": lambda path: nx.write_graphml(nx.from_pandas_edgelist(EDGES, edge_attr=True), path),
     "e.npy": lambda path: np.save(path, EDGES.to_numpy().astype(str)),
@@ -145,6 +146,16 @@ def test_long_wide_and_json_features_agree(read, content):
 def test_a_long_file_need_not_list_nodes_without_features(read, refusal):
     assert read(edges="u,v\na,b\nb,c\n", features="id,feature\na,p\nb,q\n").data.features[2].sum() == 0
     assert "row 3" in refusal(features="id,feature,value\na,p,1\na,p,2\n")
+
+
+def test_json_neighbours_and_counts(read):
+    data = read(
+        suffix=".json",
+        edges='{"a": ["b"], "c": []}\n',
+        features='{"a": {"p": 1}, "b": {"q": 1}, "c": {"r": 1}}\n',
+    ).data
+    assert (data.adjacency.nnz, data.features.tolist()) == (2, np.eye(3).tolist())
+    assert read(edges="edges.json").data.ids.tolist() == ["a", "b", "c"]
 
 
 def test_json_vectors_and_their_ambiguity(read, refusal):

@@ -69,11 +69,15 @@ def test_files_without_a_header_lose_no_row(read, content):
         ("from,to\nNew York,San José\nSan José,'t Zandt\n", ["'t Zandt", "New York", "San José"]),
         ("u,v\n7,007\n7.0,null\n", ["007", "7", "7.0", "null"]),
         ("u,v\nZoë,a\nZoe\u0308,b\n", ["Zoe\u0308", "a", "b"]),
+        ("Zoë,007\n1,2\n2,007\n", ["007", "1", "2", "Zoë"]),
+        ("# source target\n1 2 5\n2 3 6\n", ["1", "2", "3"]),
+        ("1,2\n", ["1", "2"]),
+        ("0 1 1\n1 0 0\n1 0 0\n", ["0", "1", "2"]),
         ("0;1;1,5\n1;2;2,5\n", ["0", "1", "2"]),
     ],
 )
 def test_edge_lists_give_these_ids(read, edges, ids):
-    assert read(edges=edges).data.ids.tolist() == ids
+    assert list(map(str, read(edges=edges).data.ids)) == ids
 
 
 def test_the_features_ids_settle_an_open_header(read, refusal):
@@ -114,6 +118,10 @@ def test_the_features_ids_settle_an_open_header(read, refusal):
         ({"features": NODES.replace("income", "AGE")}, ["two columns named 'AGE'"]),
         ({"features": "id;a;b\nx;1.234;0,5\ny;2.500;1,5\n"}, ["'1.234'", "decimal"]),
         ({"features": "country,2019,2020,2021\nFR,5,3,4\nDE,1,7,2\n"}, ["header=true"]),
+        ({"features": "a,Paris\nb,Rome\nc,Rome\n"}, ["header=true"]),
+        ({"features": "0,1,2\n0,0,1\n1,0,1\n1,1,0\n", "layout": "wide"}, ["header=true"]),
+        ({"edges": "Friends, 2024\nsource,target\na,b\n"}, ["row 2", "skip=1"]),
+        ({"edges": "0 1 1 99\n1 2 1 98\n2 3 1 7\n3 0 1 6\n"}, ["4 columns"]),
         ({"features": "1,5,1\n1,7,1\n2,5,1\n"}, ["layout=long"]),
         ({"features": NODES, "ignore": ["agee"]}, ["features.csv", "Did you mean 'age'"]),
         ({"edges": EDGES + "d4,zed,1\n", "features": NODES}, ["edges.csv, row 6, column 'target'", "'zed'"]),
@@ -140,6 +148,7 @@ def test_options_settle_what_is_ambiguous(read):
     assert read(edges=thousands, decimal=",").data.adjacency[0, 1] == pytest.approx(1.234)
     assert read(edges="a b 1,5\nb c 2,5\n", separator="space").data.adjacency[0, 1] == 1.5
     assert "Zoë" in read(edges=EDGES.encode("utf-16"), encoding="utf-16").data.ids
+    assert read(edges="# from,to\ncat,dog\n\nfrom,to\n", header=False).data.adjacency.nnz == 4
     assert read(edges="a,b,c\n1,2,3\n" + EDGES, skip=2).data.n_items == 4
 
 

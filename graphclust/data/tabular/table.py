@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -101,6 +102,9 @@ class Table:
         cells = self.columns[column]
         if pa.types.is_list(cells.type):
             cells = pc.binary_join(cells, "|")
+        elif pa.types.is_floating(cells.type):
+            with suppress(pa.ArrowInvalid):  # whole numbers, which would be written as 1.2e+11
+                cells = cells.cast(pa.int64())
         return cells.cast(pa.large_string()).fill_null("")
 
     def filled(self, column: str) -> np.ndarray:

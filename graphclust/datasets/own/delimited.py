@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -65,7 +66,8 @@ class Delimited:
         if sum(found in line for line in bare) < min(len(bare) / 2, 2 if lists_members else len(bare)):
             phrases = len({len(line.split()) for line in bare[-3:] + bare[:1]}) > 1
             one_column = phrases and self.source.suffix in (".csv", ".tsv") and not lists_members
-            return found if one_column else WHITESPACE
+            class_names = self.source.role == "labels" and len(set(bare)) < 0.8 * len(bare)
+            return found if one_column or class_names else WHITESPACE
         rivals = (r";", r"\t", r"^\S+ +\S+ +\d+,\d+$") if found == "," else ()
         if any(all(re.search(rival, line) for line in bare) for rival in rivals):
             raise InputError(f"{self.source}: {lines[0][:60]!r} can be split in two ways. Set separator.")
@@ -83,12 +85,16 @@ class Delimited:
             return list(islice((row for row in self._records(text) if any(row.cells)), limit))
 
     def table(self, expected: Expected) -> Table:
+        if self.dialect.header is False:
+            expected = replace(expected, names_header=lambda _: False)
         head = self.rows(HEAD_ROWS)
         cells = [cell for row in head for cell in row.cells]
         self.source.require_memory(
             MEMORY_PER_BYTE + MEMORY_PER_CELL * len(cells) / max(1, len(",".join(cells)))
         )
-        first = first_of_table(head, expected, keep_titles=self.dialect.skip is not None)
+        first = first_of_table(
+            head, expected, self.separator == WHITESPACE, keep_titles=self.dialect.skip is not None
+        )
         if first is None:
             raise InputError(f"{self.source} has no rows.")
         self.note_skipped([row for row in head if row.number < first.number])

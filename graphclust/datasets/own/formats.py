@@ -14,8 +14,8 @@ import scipy.sparse as sp
 
 from graphclust.data.adapters import node_attributes
 from graphclust.data.memory import require_memory
-from graphclust.data.tabular.roles import UNNAMED
-from graphclust.data.tabular.table import Table, to_texts
+from graphclust.data.tabular.roles import UNNAMED, edge_ends
+from graphclust.data.tabular.table import Table, name_key, to_texts
 from graphclust.datasets.own import arrays
 from graphclust.datasets.own.delimited import Delimited, Notes
 from graphclust.datasets.own.header import Expected
@@ -161,6 +161,8 @@ def _json(source: Source, dialect: Dialect) -> Content:
     content = json.loads(text, object_pairs_hook=mapping)
     if not content or not isinstance(content, list | dict):
         raise InputError(f"{source} has no rows.")
+    if isinstance(content, dict) and _are_columns(content):
+        return _table(pd.DataFrame(content, dtype=object).reset_index(drop=True), str(source), dialect)
     entries = list(content.values()) if isinstance(content, dict) else content
     if all(isinstance(entry, list) for entry in entries):
         if any(isinstance(value, list | dict) for entry in entries for value in entry):
@@ -172,11 +174,31 @@ def _json(source: Source, dialect: Dialect) -> Content:
         isinstance(e, dict) for e in entries
     ):
         raise InputError(f"{source} mixes lists, records and values. It should hold one kind for each id.")
+    if isinstance(content, dict) and _are_counts(entries):
+        rows = [(key, *pair) for key, entry in content.items() for pair in entry.items()]
+        return _table(pd.DataFrame(rows, columns=["id", "feature", "value"]), str(source), dialect)
     # As objects, so that long whole numbers beside a missing one are not rounded.
     frame = pd.DataFrame(entries, dtype=object)
     if isinstance(content, dict):
         frame.index = pd.Index(list(content), name="id")
     return _table(frame, str(source), dialect)
+
+
+def _are_columns(content: dict[str, Any]) -> bool:
+    """Whether the keys name columns of one length, as pandas writes them, and not items."""
+    named = edge_ends(content) or any(name_key(key) == "id" for key in content)
+    return (
+        bool(named)
+        and all(isinstance(c, list | dict) for c in content.values())
+        and len(set(map(len, content.values()))) == 1
+    )
+
+
+def _are_counts(records: list[Any]) -> bool:
+    """Whether each record has numbers for a few of many features, so that the others are 0 and not missing."""
+    if not all(isinstance(r, dict) and all(isinstance(v, int | float) for v in r.values()) for r in records):
+        return False
+    return 2 * sum(map(len, records)) < len(records) * len(set().union(*records))
 
 
 def _graphml(source: Source) -> pd.DataFrame:

@@ -9,12 +9,14 @@ import numpy as np
 import pyarrow.compute as pc
 
 from graphclust.data.tabular.ids import Ids
-from graphclust.data.tabular.numbers import MISSING, mostly_numbers, spelling
-from graphclust.data.tabular.table import Table, to_texts
+from graphclust.data.tabular.numbers import MISSING, mostly_numbers, spelling, try_numbers
+from graphclust.data.tabular.roles import names_a_code
+from graphclust.data.tabular.table import Table, name_key, to_texts
 from graphclust.errors import InputError
 
 _NUMBER = re.compile("(?i)" + "|".join(spelling(mark).removeprefix("(?i)") for mark in ".,"))
-SAMPLE_ROWS = 200
+SAMPLE_ROWS, TITLE_ROWS = 200, 20
+_USUAL_NAMES = ("name", "title", "text", "description", "type", "category", "key", "feature", "user", "item")
 
 
 class OpenHeader(InputError):
@@ -32,7 +34,7 @@ class Expected:
 
     names_header: Callable[[Sequence[str]], bool]
     known: Ids | None = None  # the ids that other files have
-    usually_named: bool = True  # a row of text that nothing else explains is a header
+    of_links: bool = False  # its cells are ids, in which no pattern of names can be seen
 
 
 def is_comment(cell: str) -> bool:
@@ -54,58 +56,88 @@ def without_comments(rows: list[Row]) -> list[Row]:
     return later
 
 
-def first_of_table(head: list[Row], expected: Expected, keep_titles: bool) -> Row | None:
+def first_of_table(head: list[Row], expected: Expected, spaced: bool, keep_titles: bool) -> Row | None:
     """The header or first data row. Above it stand only comments, or rows too narrow to be data."""
     rows = without_comments(head)
     if not rows:
         return None
-    filled = [sum(map(bool, row.cells)) for row in rows]
-    for above in [row for row in head if row.number < rows[0].number][-1:]:
+    above = [row for row in head if row.number < rows[0].number]
+    if above and not expected.names_header(rows[0].cells):
         # NumPy writes its header as a comment, and a spreadsheet may call its first column #.
-        cells = [above.cells[0].lstrip("#% "), *above.cells[1:]]
-        cells = cells[1:] if not cells[0] and len(cells) > len(rows[0].cells) else cells
-        if (
-            len(cells) == len(rows[0].cells)
-            and expected.names_header(cells)
-            and not expected.names_header(rows[0].cells)
-        ):
-            return Row(above.number, cells)
+        cells = [above[-1].cells[0].lstrip("#% "), *above[-1].cells[1:]]
+        cells = cells[1:] if spaced and not cells[0] else cells
+        if len(cells) == len(rows[0].cells) and (expected.names_header(cells) or not cells[0]):
+            return Row(above[-1].number, cells)
     if keep_titles:
         return rows[0]
-    for index, row in enumerate(rows[:20]):
-        set_apart = (
-            index == 0 or max(filled[:index]) < filled[index] or rows[index - 1].number < row.number - 1
-        )
-        like_names = index == 0 or not any(map(is_number, row.cells))
-        if set_apart and like_names and filled[index] >= max(filled) - 1 and expected.names_header(row.cells):
+    filled = [sum(map(bool, row.cells)) for row in rows]
+    for index, row in enumerate(rows[:TITLE_ROWS]):
+        if filled[index] < max(filled) - 1 or (index and any(map(is_number, row.cells))):
+            continue
+        narrower_by = filled[index] - max(filled[:index], default=0)
+        after_gap = index > 0 and rows[index - 1].number < row.number - 1
+        if expected.names_header(row.cells) and (narrower_by > 0 or after_gap):
             return row
-    is_title = lambda row: row.cells[0] and not any(row.cells[1:]) and not is_number(row.cells[0])  # noqa: E731
-    return next(row for row in rows if max(filled) == 1 or not is_title(row))
+        if after_gap and max(len(other.cells) for other in rows[:index]) < filled[index]:
+            return row
+    return next(row for row in rows if max(filled) == 1 or not _is_title(row))
+
+
+def _is_title(row: Row) -> bool:
+    return bool(row.cells[0]) and not any(row.cells[1:]) and not is_number(row.cells[0])
 
 
 def has_header(first: Row, body: Table, expected: Expected) -> bool:
     if expected.names_header(first.cells):
         return True
     sample = body.take(np.arange(min(len(body), SAMPLE_ROWS)))
-    cells = dict(zip(body.columns, first.cells, strict=False))
-    if not first.cells[0] and sample.filled("0").all():
+    if expected.of_links:
+        early = zip(*(column[:TITLE_ROWS].to_pylist() for column in body.columns.values()), strict=True)
+        for number, cells in zip(body.rows, early, strict=False):
+            if expected.names_header(cells):
+                raise InputError(
+                    f"{body.name}, row {number} looks like the header. Set skip={number - 1}, or header=false."
+                )
+    if (found := _judged(first.cells, sample, body, expected)) is None:
+        raise OpenHeader(
+            f"{body.name}, row {first.number}: {', '.join(first.cells)[:60]!r} may be a header or data. "
+            "Set header=true or header=false."
+        )
+    return found
+
+
+def _judged(first: list[str], sample: Table, body: Table, expected: Expected) -> bool | None:
+    """By how the row compares with those below it. None if that leaves it open."""
+    if not len(sample):
+        return False if any(map(is_number, first)) else None
+    if not first[0] and sample.filled("0").all():
         return True
-    numeric = {column: cell for column, cell in cells.items() if mostly_numbers(sample, column)}
-    if any(not is_number(cell) and not re.match(MISSING, cell) for cell in numeric.values()):
-        # A text id above ids that are mostly numbers is still an id.
-        return not (any(map(is_number, numeric.values())) and _recurs(first.cells[:1], body, expected))
-    values = [int(cell) for cell in numeric.values() if re.fullmatch(r"\d+", cell)]
-    # Such as 2019, 2020, 2021, or the 0, 1, 2 that pandas writes.
-    counts_up = expected.usually_named and len(values) == len(numeric) > 2 and (np.diff(values) == 1).all()
-    if not counts_up:
-        if any(map(is_number, numeric.values())) or _recurs(first.cells, body, expected):
-            return False
-        if expected.usually_named or expected.known is not None:
-            return True
-    raise OpenHeader(
-        f"{body.name}, row {first.number}: {', '.join(first.cells)[:60]!r} may be a header or data. "
-        "Set header=true or header=false."
-    )
+    columns = dict(zip(sample.columns, first, strict=False))
+    above_numbers = {column: cell for column, cell in columns.items() if mostly_numbers(sample, column)}
+    numbers = [cell for cell in above_numbers.values() if is_number(cell)]
+    words = [c for c, cell in above_numbers.items() if not is_number(cell) and not re.match(MISSING, cell)]
+    if words and not numbers and not all(try_numbers(sample, column)[1].any() for column in words):
+        return True
+    if numbers and not words and (expected.of_links or not _could_name_columns(numbers)):
+        return False
+    # The 0 that pandas writes above a first column is likely to recur in it.
+    if numbers and not words and is_number(first[0]):
+        return None
+    if _recurs(first[:1] if numbers and not expected.of_links else first, body, expected):
+        return False
+    if expected.known is not None or (words and not expected.of_links):
+        return True
+    usual = (name_key(cell) in _USUAL_NAMES or names_a_code(cell) for cell in first)
+    return True if not expected.of_links and any(usual) else None
+
+
+def _could_name_columns(numbers: list[str]) -> bool:
+    """As years do, or the 0, 1, 2 that pandas writes."""
+    if not all(cell.isdecimal() and len(cell) < 5 for cell in numbers):
+        return False
+    values = np.array(list(map(int, numbers)))
+    years = len(values) > 1 and values.min() >= 1800 and values.max() <= 2200 and (np.diff(values) > 0).all()
+    return bool(years or (len(values) > 2 and (np.diff(values) == 1).all()))
 
 
 def _recurs(cells: list[str], body: Table, expected: Expected) -> bool:

@@ -9,8 +9,9 @@ import scipy.sparse as sp
 
 from graphclust.data.tabular import roles
 from graphclust.data.tabular.edge_list import Links, read_edge_list, read_weights, weight_column
-from graphclust.data.tabular.ids import Ids, mentioned_ids, sorted_by_id
-from graphclust.data.tabular.numbers import numbers
+from graphclust.data.tabular.encoding import selection
+from graphclust.data.tabular.ids import Ids, distinct, mentioned_ids, sorted_by_id
+from graphclust.data.tabular.numbers import mostly_numbers, numbers
 from graphclust.data.tabular.table import Table, listing, name_key
 from graphclust.data.validation import check_weights
 from graphclust.datasets.own.delimited import Delimited
@@ -28,7 +29,7 @@ def has_names(cells: Sequence[str], *choices: Sequence[Any]) -> bool:
 def read_edges(content: Content, known: Ids | None, **columns: Any) -> Links:
     """`columns` are those of `read_edge_list`."""
     if isinstance(content, Lists):
-        return read_edge_list(content.pairs(), "key", "values", False, columns["count_repeats"])
+        return _from_neighbours(content, columns["count_repeats"])
     if isinstance(content, Bare):
         rows, width = content.values.shape
         if content.values.dtype.kind != "U" and (rows == width or sp.issparse(content.values)):
@@ -39,10 +40,20 @@ def read_edges(content: Content, known: Ids | None, **columns: Any) -> Links:
     def names_header(cells: Sequence[str]) -> bool:
         return bool(roles.edge_ends(cells)) or has_names(cells, [columns["source"]], [columns["target"]])
 
-    table = as_table(content, Expected(names_header, known, usually_named=False))
+    table = as_table(content, Expected(names_header, known, of_links=True))
     if columns["source"] is None and (matrix := _written_out(table, columns["weight"])) is not None:
         return matrix
     return read_edge_list(table, **columns)
+
+
+def _from_neighbours(lists: Lists, count_repeats: bool) -> Links:
+    """A key with no neighbours is a node too."""
+    links = read_edge_list(lists.pairs(), "key", "values", False, count_repeats)
+    texts = distinct(links.ids.texts, lists.keys_table().text("key"))[1]
+    pick = selection(links.ids.locate(texts), len(links.ids))
+    return Links(
+        pick @ links.matrix @ pick.T, Ids(texts, lists.name, lambda _: lists.name), "each id's neighbours"
+    )
 
 
 def _adjacency(values: Any, ids: Ids) -> Links:
@@ -54,18 +65,27 @@ def _adjacency(values: Any, ids: Ids) -> Links:
 def _written_out(table: Table, weight: Any) -> Links | None:
     """A table that is a whole adjacency: square, and with the same names on both sides if it has any."""
     names = list(table.columns)
-    if (
-        table.has_header
-        and len(names) == len(table) + 1
-        and set(table.text(names[0]).to_pylist()) == set(names[1:])
-    ):
+    if len(table) < 3 or len(names) - table.has_header != len(table) or weight is not None:
+        return None
+    if not table.has_header:
+        if not all(mostly_numbers(table, name) for name in names[:2]):
+            return None
+        ids = Ids.of_rows(len(table), table.name)
+    elif set(table.text(names[0]).to_pylist()) == set(names[1:]):
         table, ids = sorted_by_id(table, names[0])
         names = ids.texts.to_pylist()
-    elif not table.has_header and len(names) == len(table) > 3 and weight is None:
-        ids = Ids.of_rows(len(table), table.name)
     else:
         return None
-    return _adjacency(np.nan_to_num(np.column_stack([numbers(table, name) for name in names])), ids)
+    values = np.nan_to_num(np.column_stack([numbers(table, name) for name in names]))
+    # A few edges with a few columns make a square too.
+    if (
+        table.has_header
+        or len(table) > 8
+        or (values == values.T).all()
+        or (len(table) > 3 and values.max() == 1)
+    ):
+        return _adjacency(values, ids)
+    return None
 
 
 def read_hyperedges(
@@ -88,7 +108,7 @@ def read_hyperedges(
         ([member] if member is not None else roles.MEMBER),
         ([group] if group is not None else roles.HYPEREDGE),
     )
-    expected = Expected(lambda cells: has_names(cells, members, groups), known, usually_named=False)
+    expected = Expected(lambda cells: has_names(cells, members, groups), known, of_links=True)
     if isinstance(content, Delimited) and layout != "pairs" and member is None:
         head = without_comments(content.rows(100))
         ragged = len({sum(map(bool, row.cells)) for row in head} - {1}) > 1

@@ -1,7 +1,7 @@
 """`dataset=table`: one row for each interaction, such as an order with its user, shop, items and hour."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -60,7 +60,10 @@ def load(options: Options) -> Dataset:
     for kind in (options.attributes or {}).keys() - types:
         raise unknown("participant in attributes", kind, types)
     wanted = [[column] for columns in types.values() for column in columns]
-    content = formats.read(options.path, "path", options.dialect("path"), notes)
+    dialect = options.dialect("path")
+    if dialect.header is None and any(isinstance(column, str) for [column] in wanted):
+        dialect = replace(dialect, header=True)
+    content = formats.read(options.path, "path", dialect, notes)
     table = formats.as_table(content, Expected(lambda cells: has_names(cells, *wanted)))
     refuse_totals(table)
 
