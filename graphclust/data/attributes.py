@@ -1,6 +1,7 @@
 """Interactions and their objects as weighted bags of named attributes, over one vocabulary."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -38,7 +39,7 @@ def attributes_of(data: Interactions, learned: Learned) -> Attributes:
 
 def _bag(holder: Interactions | Objects, learned: Learned, prefix: str) -> tuple[sp.csr_array, list[str]]:
     """Counts and flags are attributes already. A measurement becomes a `high` and a `low` one."""
-    x = holder.features
+    x: Any = holder.features
     if x is None:
         return sp.csr_array((len(holder.ids), 0), dtype=np.float32), []
     names = [

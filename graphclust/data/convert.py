@@ -20,6 +20,7 @@ NEIGHBOURS = 10
 # The weight of a pair that only one side chose. Where the kNN graph is all there is, such pairs are the
 # bridges over which long walks leak between clusters. Beside real edges, walks are short and need them.
 ONE_SIDED_ALONE, ONE_SIDED_BESIDE_EDGES = 0.05, 0.5
+MEASURED_AXES = 32  # of plain measurements, the further axes mostly add noise to distances
 CLIQUE_UP_TO = 9
 
 
@@ -28,11 +29,18 @@ def is_vectors(data: Data) -> bool:
     return isinstance(data, Graph) and data.adjacency is None
 
 
+def on_manifold(data: Data, learned: Learned) -> bool:
+    """Whether the data, once reduced with `learned`, is plain measurements, whose nearest items are truly near."""
+    return is_vectors(data) and not learned.tensors["like_counts"]
+
+
 def similar_items(data: Data, learned: Learned, count: int, components: int | None) -> tuple[Tensor, Tensor]:
     """Each item's nearest in the reduced features (raw if `components` is None), and which to link."""
 
     def search(learned: Learned) -> tuple[Tensor, Tensor]:
         x = reduced_features(data, learned, components) if components else raw_features(data, learned)
+        if components and on_manifold(data, learned):
+            x = x.to_dense()[:, :MEASURED_AXES]
         # In a small batch of new items, the nearest are strangers. So take fewer, and none from further
         # away than any neighbour was while fitting.
         fitted = int(learned.recall("items", lambda: torch.tensor(len(x))))

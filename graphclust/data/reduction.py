@@ -53,14 +53,14 @@ def known_objects(kind: str, group: Objects, learned: Learned) -> int:
 def item_features(data: Data, learned: Learned) -> Features:
     """The items' features or, where there are none, their neighbours or memberships."""
     features = own_features(data)
-    if isinstance(data, Interactions):
-        # Who takes part is one more word in an interaction's bag, but does not mix with measurements.
-        if learned.recall("with_ids", lambda: torch.tensor(features is None or like_counts(features))):
-            ids = [
-                group.incidence[:, : known_objects(kind, group, learned)]
-                for kind, group in data.objects.items()
-            ]
-            features = sp.hstack(ids if features is None else [sp.csr_array(features), *ids], format="csr")
+    # Who takes part is one more word in an interaction's bag, but does not mix with measurements.
+    if isinstance(data, Interactions) and learned.recall(
+        "with_ids", lambda: torch.tensor(features is None or like_counts(features))
+    ):
+        ids = [
+            group.incidence[:, : known_objects(kind, group, learned)] for kind, group in data.objects.items()
+        ]
+        features = sp.hstack(ids if features is None else [sp.csr_array(features), *ids], format="csr")
     if features is None:
         if not learned.fitting:
             raise InputError("Items without features cannot be placed. Fit on old and new items together.")

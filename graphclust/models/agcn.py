@@ -27,6 +27,7 @@ PAPER: dict[str, Any] = {
     "features": "raw",
     "n_neighbours": 3,
     "widths": (500, 500, 2000, 10),
+    "edge_weight": 1.0,
     "identity_gain": None,
     "pretrain_epochs": 30,
     "pretrain_batch_size": 256,
@@ -143,15 +144,16 @@ class AGCN(DeepClusterer):
     and `scales` has one for each scale. `scales` picks among Z_1 … Z_5, counted from 1.
     """
 
-    widths: Sequence[Size] = (96, 96, 96, 40)
-    identity_gain: Positive | None = 3.0
-    pretrain_epochs: Count = 10
+    edge_weight: Positive = 0.1
+    widths: Sequence[Size] = (80, 80, 80, 40)
+    identity_gain: Positive | None = 16.0
+    pretrain_epochs: Count = 5
     pretrain_batch_size: Size | None = None
     pretrain_learning_rate: Positive = 1e-3
-    epochs: Count = 100
-    learning_rate: Positive = 2e-3
+    epochs: Count = 40
+    learning_rate: Positive = 4e-3
     lambda1: Weight = 0.1  # of KL(P‖Q)
-    lambda2: Weight = 0.1  # of KL(P‖Z)
+    lambda2: Weight = 0.003  # of KL(P‖Z)
     nu: Positive = 1.0  # the Student kernel's degrees of freedom
     heterogeneity_fusion: bool = True
     scale_fusion: bool = True

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from graphclust.data import Data, Graph
-from graphclust.data.convert import weighted_incidence
+from graphclust.data.convert import on_manifold, weighted_incidence
 from graphclust.data.reduction import FEW_DIMENSIONS, reduced_features
 from graphclust.losses.contrastive import nt_xent
 from graphclust.models.base import Clusterer
@@ -23,9 +23,11 @@ from graphclust.models.trust import Trust, trusted
 from graphclust.nn.centres import Centres
 from graphclust.ops.dense import matmul, unit_rows
 from graphclust.ops.discriminant import discriminant
+from graphclust.ops.rejoin import rejoined
 from graphclust.ops.sparse import Sparse
 
 FITTED_ON = 100_000  # items, for the centres and the discriminant
+EMBEDDING_AXES = 4  # for each cluster, in `embedding_`
 USUAL_MARGIN = 3.0  # the median log-odds of an item's cluster against the next, in the confidences
 
 
@@ -66,7 +68,7 @@ class ViewsNetwork(Network):
     def answer(self, inputs: Inputs) -> Answer:
         x = inputs.x.to_dense()
         probabilities = torch.cat([self.centres(self.embed(rows)) for rows in x.split(FITTED_ON)])
-        return Answer(self.views(x)[0], probabilities)
+        return Answer(x[:, : EMBEDDING_AXES * self.centres.centres.shape[0]], probabilities)
 
 
 class Views(DeepClusterer):
@@ -74,7 +76,7 @@ class Views(DeepClusterer):
 
     axes_per_cluster: Size = 32
     source_width: Size = 1  # of the reduced features
-    fixed_axes: Size = 4
+    fixed_axes: Size = 2
     learned_axes: Sequence[Size] = (2, 8, 32)
     temperature: Positive = 0.5
     positive_hops: Size = 2
@@ -103,44 +105,43 @@ class Auto(Clusterer):
     trust: Trust = "auto"
     batch_size: Size | Literal["auto"] | None = "auto"
     shrinkage: Positive = 1.0
-    views: Any = None
 
     places_new_items = True
     search_space: ClassVar[dict[str, Any]] = {"trust": ["auto", "both", "features"], "shrinkage": (0.1, 10.0)}
 
     def cluster(self, data: Data, run: Run) -> Answer:
-        data, choices = trusted(data, run.k, run.learned, self.trust)
-        own = reduced_features(data, run.learned)
-        choices["similarity_share"] = share = similarity_share(
-            data, run.learned, choices.get("similarity_share")
-        )
+        learned = run.learned
+        data, choices = trusted(data, run.k, learned, self.trust)
+        choices["similarity_share"] = share = similarity_share(data, learned, choices.get("similarity_share"))
+        own, restart = reduced_features(data, learned), choices["restart"]
         views = Views(
-            restart=choices["restart"],
-            similarity_share=share,
-            source_width=own.shape[1],
-            batch_size=self.batch_size,
-            **(self.views or {}),
+            restart=restart, similarity_share=share, source_width=own.shape[1], batch_size=self.batch_size
         )
         first = views.cluster(data, run)
 
         # The views see few axes and no single item. A discriminant fitted to their clusters sees all
         # axes, and the item and its neighbours apart, so it places the borderline items better.
-        walk = mixed_walk(data, run.learned, views.n_components, views.n_neighbours, share)
-        parts = [diffused_features(data, run.learned, restart=views.restart, share=share), own, walk(own)]
-        labels = first.probabilities.argmax(1)
-        weights = run.learned.recall(
+        walk = mixed_walk(data, learned, views.n_components, views.n_neighbours, share)
+        parts = [diffused_features(data, learned, restart=restart, share=share), own, walk(own)]
+
+        pieces, owners = first.probabilities.argmax(1), torch.arange(run.k, device=run.device)
+        if learned.fitting and on_manifold(data, learned):
+            pieces, owners = rejoined(first.embedding.to_dense(), pieces, run.k, walk)
+        owners = learned.recall("owners", lambda: owners)
+        weights = learned.recall(
             "discriminant",
             lambda: discriminant(
-                torch.cat([_some(p) for p in parts], 1), _some(labels), run.k, self.shrinkage
+                torch.cat(list(map(_some, parts)), 1), _some(pieces), len(owners), self.shrinkage
             ),
         )
-        scores = sum(map(matmul, parts, weights[:-1].chunk(len(parts))), weights[-1])
+        by_piece = sum(map(matmul, parts, weights[:-1].chunk(len(parts))), weights[-1])
+        scores = torch.stack([by_piece[:, owners == cluster].amax(1) for cluster in range(run.k)], dim=1)
 
         def margin() -> Tensor:
             best = _some(scores).topk(min(2, run.k)).values
             return (best[:, 0] - best[:, -1]).median().clamp(1e-6, 1e6)
 
-        probabilities = (scores * (USUAL_MARGIN / run.learned.recall("margin", margin))).softmax(1)
+        probabilities = (scores * (USUAL_MARGIN / learned.recall("margin", margin))).softmax(1)
         return Answer(first.embedding, probabilities, {"choices": choices})
 
     def summary(self) -> list[str]:

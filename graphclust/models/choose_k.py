@@ -16,20 +16,23 @@ from graphclust.ops.learned import Learned
 MOST_CLUSTERS, SMALLEST_MEAN_SIZE = 100, 4
 AXES, SAMPLE = 64, 4000
 STABILITY_RESTART = 0.1
-WELL_SEPARATED = 0.8
+NEAR_TIE, WELL_SEPARATED = 0.005, 0.8
 
 
 def choose_k(data: Data, device: torch.device) -> tuple[int, dict[str, list[float]]]:
     """The chosen k, and the evidence: each `k` tried, with its `stability` and `separation`.
 
     Stability is how much more often than by chance a random walk ends in the cluster where it began.
-    The most stable k wins, unless some are well separated (a centre-based silhouette): then the best
-    separated does, because stability would go on to cut large, clean clusters into parts.
+    Separation is a centre-based silhouette. The best separated of the nearly most stable wins. A very well
+    separated k competes however stable, because stability would go on to cut large, clean clusters apart.
     """
     with seeded(0, device):  # every seed of a sweep gets the same k
         evidence = _evidence(data, Learned(device))
-    measure = "separation" if max(evidence["separation"]) >= WELL_SEPARATED else "stability"
-    return int(evidence["k"][evidence[measure].index(max(evidence[measure]))]), evidence
+    stability, separation = torch.tensor(evidence["stability"]), torch.tensor(evidence["separation"])
+    eligible = (stability >= stability.max() - NEAR_TIE * stability.max().abs()) | (
+        separation >= WELL_SEPARATED
+    )
+    return int(evidence["k"][separation.where(eligible, -1).argmax()]), evidence
 
 
 def _evidence(data: Data, learned: Learned) -> dict[str, list[float]]:

@@ -1,6 +1,6 @@
 """CIAH: Co-clustering Interactions via Attentive Hypergraph neural network (Yang et al.; SIGIR 2022)."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,7 +15,7 @@ from graphclust.models.ciah_network import CIAHNetwork
 from graphclust.models.deep import DeepClusterer, require_same_links
 from graphclust.models.inputs import Inputs
 from graphclust.models.interaction_inputs import InteractionInputs
-from graphclust.models.parameters import Count, Positive, Size, Weight
+from graphclust.models.parameters import Chance, Count, Positive, Share, Size, Weight
 from graphclust.models.registry import register
 from graphclust.models.run import Run
 from graphclust.models.training import Trainer
@@ -46,21 +46,24 @@ class CIAH(DeepClusterer):
     (integrated gradients) are sparse, interactions x `attribute_names_`.
     """
 
+    restart: Chance = 0.05
+    axes_per_cluster: Size = 11
+    whitening: Share = 0.4  # how far the start's axes are brought to one size
     width: Size = 32
     attention_width: Size = 8
     layers: Size = 1
     max_neighbours: Size | None = None  # the interactions that an object attends to
     co_clustering: Literal["swapped", "own", "embeddings"] = "swapped"
-    reconstruction_weight: Weight = 0.1
+    reconstruction_weight: Weight = 1.0
     saliency_weight: Weight = 1.0
     size_weight: Weight = 0.0
     saliency_steps: Size = 4
     negatives: Size = 64
     nu: Positive = 1.0
-    ridge: Positive = 1.0
-    radius: Positive = 3.0  # the length of the embeddings at the start
-    epochs: Count = 30
-    learning_rate: Positive = 2e-3
+    ridge: Positive = 0.3
+    radius: Positive = 2.0  # the length of the embeddings at the start
+    epochs: Count = 20
+    learning_rate: Positive = 1e-3
     clip: Positive = 5.0
     n_init: Size = 1
 
@@ -104,7 +107,9 @@ class CIAH(DeepClusterer):
     def trained(self, inputs: Inputs, run: Run) -> Trainer:
         """The best of `n_init` networks by their distance ratio, which needs no labels."""
         restarts = (DeepClusterer.trained(self, inputs, run) for _ in range(self.n_init))
-        return min(restarts, key=lambda trainer: trainer.evaluate(trainer.network.distance_ratio))
+        return min(
+            restarts, key=lambda trainer: trainer.evaluate(cast(CIAHNetwork, trainer.network).distance_ratio)
+        )
 
     def explain_clusters(self, top: int = 10) -> list[list[tuple[str, float]]]:
         """For each cluster, the attributes that did most to put its members there, with their mean attribution."""

@@ -138,7 +138,9 @@ class CIAHNetwork(Network):
     def start_from(self, inputs: InteractionInputs, target: Tensor) -> None:
         """Fits the attributes' embeddings so that h starts as `target`, with k-means centres."""
         model, width = self.model, min(target.shape[1], self.model.width)
-        target, means = target[:, :width].float() * model.radius, inputs.x.row_normalised()
+        target, means = target[:, :width].float(), inputs.x.row_normalised()
+        target = target * inverse(target.std(0)) ** model.whitening
+        target *= model.radius * inverse(target.square().sum(1).mean().sqrt())
         self.embeddings.zero_()[:, :width] = ridge(means, target, model.ridge * means.values.square().mean())
         for attention in self.modules():
             if isinstance(attention, FeatureAttention):

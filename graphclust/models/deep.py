@@ -1,5 +1,6 @@
 """The base of every method that trains a network."""
 
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -8,11 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from graphclust.data import Data
 from graphclust.data.adapters import as_data
+from graphclust.data.convert import graph_links
 from graphclust.errors import InputError
 from graphclust.models.features import PreparedClusterer
 from graphclust.models.inputs import GraphInputs, Inputs
 from graphclust.models.network import Network
-from graphclust.models.parameters import Size
+from graphclust.models.parameters import Positive, Size
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
 from graphclust.ops.device import available_bytes
@@ -35,15 +37,23 @@ def require_same_links(links: Sparse, learned: Learned, what: str) -> None:
 class DeepClusterer(PreparedClusterer):
     """A method writes `build` and `train`, and `inputs` unless it takes a graph.
 
-    `batch_size` is the number of items in a training step: all of them if None.
+    `batch_size` is the number of items in a training step: all of them if None. `edge_weight` is
+    the average edge's weight beside a self-loop's 1: features that are diffused already need less of it.
     """
 
     batch_size: Size | Literal["auto"] | None = "auto"
+    edge_weight: Positive = 1.0
 
     places_new_items = True
 
     def inputs(self, data: Data, run: Run) -> Inputs:
-        return GraphInputs(self.prepared_features(data, run), lambda: self.adjacency(data, run))
+        components = None if self.features == "raw" else self.n_components
+        links = partial(graph_links, data, run.learned, self.n_neighbours, components)
+        return GraphInputs(self.prepared_features(data, run), lambda: self.weighed(links()))
+
+    def weighed(self, links: Sparse) -> Sparse:
+        """`links` with an average of `edge_weight`, so that the unit of the user's weights does not matter."""
+        return links.with_values(links.values * (self.edge_weight / links.values.mean()))
 
     def build(self, inputs: Any, run: Run) -> Network:
         """The untrained network. When predicting, `inputs` holds new items."""

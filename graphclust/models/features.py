@@ -2,6 +2,7 @@
 
 from typing import Literal, TypeAlias
 
+import torch
 from torch import Tensor
 
 from graphclust.data import Data, Graph
@@ -9,6 +10,7 @@ from graphclust.data.convert import (
     NEIGHBOURS,
     graph_links,
     is_vectors,
+    on_manifold,
     similarity_graph,
     weighted_incidence,
 )
@@ -41,13 +43,18 @@ SIMILARITY_RESTART = 0.15
 # Except among plain measurements, whose neighbours are so near that a walk needs longer to cross a cluster.
 MANIFOLD_RESTART = 0.4
 OWN_SHARE = 0.3
+SHARPENING_FLOOR = 3.0
 
 
 def structure_walk(data: Data, learned: Learned) -> Walk:
     """The random walk on the data's own edges or groups."""
-    if isinstance(data, Graph):
-        return graph_walk(graph_links(data, learned))
-    return hypergraph_walk(Sparse.from_scipy(weighted_incidence(data), learned.device))
+
+    def make(learned: Learned) -> Walk:
+        if isinstance(data, Graph):
+            return graph_walk(graph_links(data, learned))
+        return hypergraph_walk(Sparse.from_scipy(weighted_incidence(data), learned.device))
+
+    return learned.shared(("walk", data), make)
 
 
 def similarity_share(data: Data, learned: Learned, given: float | None = None) -> float:
@@ -87,8 +94,11 @@ def diffused_features(
         taken = similarity_share(data, learned, share)
         walk = mixed_walk(data, learned, components, neighbours, taken)
         own = reduced_features(data, learned, components)
-        on_manifold = is_vectors(data) and not learned.tensors["like_counts"]
-        chance = restart * MANIFOLD_RESTART if on_manifold else min(1.0, restart + taken * SIMILARITY_RESTART)
+        chance = (
+            restart * MANIFOLD_RESTART
+            if on_manifold(data, learned)
+            else min(1.0, restart + taken * SIMILARITY_RESTART)
+        )
         # Diffusion shrinks rows unequally, so they are made even before a little of the item is put back.
         diffused = even_rows(diffuse(walk, own, chance), learned, f"diffused_{restart}_{share}")
         return diffused if is_vectors(data) else diffused.add_(own, alpha=OWN_SHARE)
@@ -104,6 +114,18 @@ def leading(x: Tensor, rank: int, learned: Learned, name: str = "leading") -> Te
     return even_rows(matmul(x, axes, -mean @ axes), learned, name, width)
 
 
+def sharpened(x: Tensor, walk: Walk, learned: Learned, width: int) -> Tensor:
+    """`x` with the directions damped in which items differ most from their neighbours."""
+
+    def damping() -> Tensor:
+        differences = walk(x).sub_(x)
+        roughness, directions = torch.linalg.eigh(matmul(differences.T, differences).double())
+        factors = (roughness / roughness.mean().clamp(min=1e-30) + SHARPENING_FLOOR).rsqrt()
+        return (directions * factors @ directions.T).float()
+
+    return even_rows(matmul(x, learned.recall("damping", damping)), learned, "sharpened", width)
+
+
 class PreparedClusterer(Clusterer):
     """A method whose features go through the shared preparation first."""
 
@@ -113,6 +135,7 @@ class PreparedClusterer(Clusterer):
     restart: Chance = RESTART
     similarity_share: Share | None = None
     axes_per_cluster: Size = 4
+    sharpen: bool = True
 
     def prepared_features(self, data: Data, run: Run) -> Matrix:
         if self.features == "raw":
@@ -121,16 +144,15 @@ class PreparedClusterer(Clusterer):
             return pca_features(data, run.learned, self.n_components)
         if self.features == "reduced":
             return reduced_features(data, run.learned, self.n_components)
-        settings = self.n_components, self.n_neighbours, self.restart, self.similarity_share
-        return leading(
-            diffused_features(data, run.learned, *settings), self.axes_per_cluster * run.k, run.learned
+        learned, sizes = run.learned, (self.n_components, self.n_neighbours)
+        share = similarity_share(data, learned, self.similarity_share)
+        diffused = diffused_features(data, learned, *sizes, self.restart, share)
+        x = leading(diffused, self.axes_per_cluster * run.k, learned)
+        return (
+            sharpened(x, mixed_walk(data, learned, *sizes, share), learned, diffused.shape[1])
+            if self.sharpen
+            else x
         )
-
-    def adjacency(self, data: Data, run: Run) -> Sparse:
-        """The data as a graph, whose average edge weighs 1. Vectors get their kNN graph."""
-        components = None if self.features == "raw" else self.n_components
-        links = graph_links(data, run.learned, self.n_neighbours, components)
-        return links.with_values(links.values / links.values.mean())
 
     def similar_links(self, data: Data, run: Run) -> tuple[Sparse | None, float]:
         """The features' kNN graph, if the diffusion uses one beside the structure, and its share of steps."""

@@ -1,5 +1,6 @@
 """GCC-LDA: contrastive clustering with learnable augmentation (Yang et al.; arXiv 2212.03559, ACM MM 2024)."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, Literal
 
@@ -24,6 +25,7 @@ from graphclust.ops.sparse import Sparse, edge_dots
 PAPER: dict[str, Any] = {
     "features": "pca",
     "n_components": 500,
+    "edge_weight": 1.0,
     "hops": 4,
     "width": 500,
     "attribute_width": 1000,
@@ -53,11 +55,12 @@ class GCCLDANetwork(Network):
     def __init__(self, model: "GCCLDA", n_nodes: int, n_features: int, k: int) -> None:
         super().__init__()
         self.model, self.refining = model, False
-        self.structure: nn.Module = {
+        structures: dict[str, Callable[[int], nn.Module]] = {
             "attention": partial(augmenters.AttentionStructure, n_features),
             "mlp": partial(augmenters.MLPStructure, n_nodes),
             "gcn": partial(augmenters.GCNStructure, n_features),
-        }[model.structure_augmenter](model.structure_width)
+        }
+        self.structure = structures[model.structure_augmenter](model.structure_width)
         attributes = {"mlp": augmenters.MLPAttributes, "attention": augmenters.AttentionAttributes}
         self.attributes = attributes[model.attribute_augmenter](
             n_features, model.attribute_width, model.identity_start
@@ -142,12 +145,13 @@ class GCCLDA(DeepClusterer):
     structure_augmenter: Literal["attention", "mlp", "gcn"] = "attention"
     attribute_augmenter: Literal["mlp", "attention"] = "mlp"
     hops: Count = 1
-    axes_per_cluster: Size = 8
+    axes_per_cluster: Size = 6
+    edge_weight: Positive = 0.1
     width: Size = 64
     attribute_width: Size = 256
     structure_width: Size = 32
     identity_start: bool = True  # both views start as the input, and not as random maps of it
-    temperature: Positive = 0.7
+    temperature: Positive = 0.8
     positive_hops: Count = 2  # a node's positive is the other view averaged over this many hops
     negatives: Size | None = 512  # None compares all pairs
     adversarial_weight: Weight = 0.5
@@ -157,7 +161,7 @@ class GCCLDA(DeepClusterer):
     pseudo_label_refinement: bool = True
     confident_share: Share = 0.7
     refresh_every: Size = 20
-    learning_rate: Positive = 2e-3
+    learning_rate: Positive = 3e-3
     attribute_learning_rate: Positive = 3e-4
     structure_learning_rate: Positive = 1e-3
 

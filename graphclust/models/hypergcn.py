@@ -25,6 +25,7 @@ from graphclust.ops.sparse import Sparse, inverse
 
 PAPER: dict[str, Any] = {
     "features": "raw",
+    "edge_weight": 1.0,
     "hidden": (16,),
     "dropout": 0.5,
     "learning_rate": 0.01,
@@ -103,10 +104,8 @@ class HypergraphModel(DeepClusterer):
 
     def inputs(self, data: Data, run: Run) -> HypergraphInputs:
         def links() -> Sparse:
-            found = Sparse.from_scipy(
-                hyperedges_of(data, run.learned, self.hyperedges, self.n_neighbours), run.device
-            )
-            return found.with_values(found.values / found.values.mean())
+            incidence = hyperedges_of(data, run.learned, self.hyperedges, self.n_neighbours)
+            return self.weighed(Sparse.from_scipy(incidence, run.device))
 
         centred = isinstance(data, Graph) if self.hyperedges == "auto" else self.hyperedges != "attributes"
         return (CentredHypergraphInputs if centred else HypergraphInputs)(
@@ -163,6 +162,7 @@ class HyperGCN(HypergraphModel):
 
     restart: Chance = 0.08  # the layers diffuse too
     axes_per_cluster: Size = 5
+    edge_weight: Positive = 0.6
     width: Size = 64
     identity_start: bool = True
     temperature: Positive = 0.7

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from graphclust.ops.dense import Matrix
-from graphclust.ops.diffusion import Walk, blend, hypergraph_walk, neighbour_walk
+from graphclust.ops.diffusion import Walk, blend, graph_walk, hypergraph_walk, neighbour_walk
 from graphclust.ops.sparse import Sparse
 
 T = TypeVar("T")
@@ -56,6 +56,8 @@ class Inputs:
 
         def walk() -> Walk:
             links, share = self.once("similar", self.similar)
+            if links is None:
+                return self._structure_walk()
             return blend(self._structure_walk, lambda: neighbour_walk(links), share)
 
         for _ in range(hops):
@@ -101,7 +103,7 @@ class GraphInputs(Inputs):
         return self.links[index].keep_columns(index)
 
     def _structure_walk(self) -> Walk:
-        return self.walk.__matmul__
+        return graph_walk(self.links)
 
     def _random_step(self, items: Tensor) -> Tensor:
         moved, reached = self.links.random_columns(items)

@@ -25,7 +25,7 @@ Trust: TypeAlias = Literal["auto", "both", "features", "structure"]
 SHUFFLES, TESTED_AXES = 16, 12
 SIGNIFICANT, CERTAIN = 4.5, 15.0  # standard deviations
 DEPENDENT, STRUCTURED = 1.4, 1.1  # ratios to what shuffled data gives
-AMPLE_SUPPORT, SHALLOWEST_RESTART = 0.5, 0.4
+AMPLE_SUPPORT, ABUNDANT_SUPPORT, SHALLOWEST_RESTART = 0.5, 5.0, 0.4
 
 
 class Evidence(NamedTuple):
@@ -48,6 +48,8 @@ class Evidence(NamedTuple):
     @property
     def restart(self) -> float:
         """Little support means weak features if the structure has communities, and else a weak structure."""
+        if self.support > ABUNDANT_SUPPORT:
+            return 3 * RESTART  # a few steps already reach a whole cluster
         if self.communities > STRUCTURED:
             return RESTART
         return max(RESTART, round(SHALLOWEST_RESTART * (1 - max(0, self.support) / AMPLE_SUPPORT), 3))

@@ -21,7 +21,7 @@ class Linear(nn.Module):
         super().__init__()
         bound = inputs**-0.5
         self.weight = nn.Parameter(torch.empty(inputs, outputs).uniform_(-bound, bound))
-        self.bias = nn.Parameter(torch.empty(outputs).uniform_(-bound, bound)) if bias else None
+        self.bias: Any = nn.Parameter(torch.empty(outputs).uniform_(-bound, bound)) if bias else None
 
     def forward(self, x: Matrix) -> Tensor:
         return matmul(x, self.weight, self.bias)

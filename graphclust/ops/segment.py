@@ -1,5 +1,6 @@
 """Reductions over the entries of each row of a sparse pattern."""
 
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Literal
 
@@ -9,15 +10,13 @@ from torch import Tensor
 from graphclust.ops.sparse import Pattern
 
 # PyG takes seconds to import, which is only worth it when it brings torch-scatter's kernels.
-_HAS_TORCH_SCATTER = find_spec("torch_scatter") is not None
+_pyg = import_module("torch_geometric.utils") if find_spec("torch_scatter") else None
 
 
 def segment(values: Tensor, pattern: Pattern, reduce: Literal["sum", "max", "min"]) -> Tensor:
     """One value for each row. What an empty row gets is undefined, except for a sum."""
-    if _HAS_TORCH_SCATTER:
-        from torch_geometric.utils import segment as pyg_segment
-
-        return pyg_segment(values, pattern.offsets, reduce)
+    if _pyg:
+        return _pyg.segment(values, pattern.offsets, reduce)
     return torch.segment_reduce(values, reduce, offsets=pattern.offsets, unsafe=True)
 
 

@@ -81,7 +81,7 @@ def test_segment_softmax(a):
 def test_segments_through_pyg_agree(monkeypatch):
     a = Sparse.from_scipy(sp.random_array((20, 20), density=0.1, rng=0))
     expected = segment.segment_softmax(a.values, a.pattern)
-    monkeypatch.setattr(segment, "_HAS_TORCH_SCATTER", True)
+    monkeypatch.setattr(segment, "_pyg", pytest.importorskip("torch_geometric.utils"))
     assert_close(segment.segment_softmax(a.values, a.pattern), expected)
 
 
