@@ -20,8 +20,8 @@ sys.modules["outdated"] = (
     None  # pyagc imports ogb, which would otherwise ask the network for its latest version
 )
 
-from pyagc.models import NS4GC, DMoN
-from pyagc.transforms import GSSLTransform
+from pyagc.models import NS4GC, DMoN  # noqa: E402
+from pyagc.transforms import GSSLTransform  # noqa: E402
 
 
 def pyagc_labels(name, dataset, seed, epochs):

@@ -43,7 +43,7 @@ def _evidence(data: Data, learned: Learned) -> dict[str, list[float]]:
     sample = x[torch.randperm(len(x), device=x.device)[:SAMPLE]]
     evidence: dict[str, list[float]] = {"k": [], "stability": [], "separation": []}
     for k in range(2, max(2, min(MOST_CLUSTERS, len(x) // SMALLEST_MEAN_SIZE)) + 1):
-        nearest, cluster = squared_distances(x, kmeans(sample, k, restarts=5)).topk(2, largest=False)
+        nearest, cluster = squared_distances(x, kmeans(sample, k, restarts=10)).topk(2, largest=False)
         members: Tensor = torch.nn.functional.one_hot(cluster[:, 0], k).float()
         stays = (members * diffuse(walk, walk(members), STABILITY_RESTART)).sum() / len(x)
         evidence["k"].append(k)

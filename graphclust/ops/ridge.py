@@ -5,7 +5,7 @@ from torch import Tensor
 
 from graphclust.ops.sparse import Sparse, inverse
 
-STEPS = 20
+STEPS, SOLVED_AT = 20, 1e-12
 
 
 def ridge(x: Sparse, targets: Tensor, penalty: Tensor | float) -> Tensor:
@@ -14,7 +14,10 @@ def ridge(x: Sparse, targets: Tensor, penalty: Tensor | float) -> Tensor:
     residual = x.T @ targets
     weights, direction = torch.zeros_like(residual), residual * scale
     progress = (residual * direction).sum(0)
+    solved = SOLVED_AT * progress
     for _ in range(STEPS):
+        # A solved column stops, or its ever smaller numbers would overflow when inverted.
+        direction *= progress > solved
         image = (x.T @ (x @ direction)).addcmul_(direction, torch.as_tensor(penalty, device=x.device))
         step = progress * inverse((direction * image).sum(0))
         weights.addcmul_(direction, step)

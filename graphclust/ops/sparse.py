@@ -198,8 +198,8 @@ class Sparse:
 
 
 def inverse(values: Tensor) -> Tensor:
-    """1 / values, and 0 where a value is 0."""
-    empty = values == 0
+    """1 / values, and 0 where a non-negative value is too small to invert."""
+    empty = values < torch.finfo(values.dtype).tiny
     return ~empty / (values + empty)
 
 

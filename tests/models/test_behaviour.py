@@ -294,3 +294,9 @@ def test_a_gpu_scores_as_a_cpu_does(name):
     assert accuracy(dataset, name, device="cuda") == pytest.approx(
         accuracy(dataset, name, device="cpu"), abs=0.02
     )
+
+
+def test_ciah_takes_a_log_that_repeats_itself():
+    rows = np.arange(60)
+    data = Interactions({"user": np.eye(12)[rows % 12], "shop": np.eye(6)[rows % 6]}, np.eye(3)[rows % 3])
+    assert score(rows % 3, create_model("ciah", n_clusters=3, random_state=0).fit_predict(data))["acc"] == 1
