@@ -1,6 +1,5 @@
 """Clocks that the benchmarks share."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -8,6 +7,14 @@ import time
 from tempfile import TemporaryDirectory
 
 import torch
+
+# A child inherits its parent's peak memory, so a small process in between starts and measures it.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
+"""
 
 
 def now():
@@ -28,13 +35,11 @@ def seconds(function, repeats=1):
 
 def process(*arguments):
     """Runs Python with `arguments`. Returns its seconds, its peak memory in GB, and what it printed."""
-    start = now()
-    child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True)
-    output = child.stdout.read()
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"{' '.join(arguments)} failed:\n{output}")
-    return now() - start, usage.ru_maxrss / 1e6, output
+    done = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *arguments], stdout=subprocess.PIPE, text=True, check=True
+    )
+    output, _, measured = done.stdout.rstrip().rpartition("\n")
+    return *map(float, measured.split()), output
 
 
 def command(*overrides):

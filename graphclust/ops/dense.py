@@ -1,6 +1,8 @@
 """Products and row operations that take dense and sparse matrices alike."""
 
 import platform
+from functools import reduce
+from itertools import starmap
 from typing import Any, TypeAlias
 
 import scipy.sparse as sp
@@ -12,8 +14,11 @@ from graphclust.ops.sparse import Sparse, inverse
 
 Matrix: TypeAlias = Tensor | Sparse
 
+SOME_ROWS = 100_000  # enough to fit centres or a covariance on
+
 # torch sends float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN uses it on all.
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+_LONGEST_SUM = 4096
 _ONEDNN_FROM = 2**22  # multiplications; below this its set-up costs more than it saves
 
 
@@ -55,7 +60,18 @@ def unit_rows(matrix: Tensor) -> Tensor:
     return matrix * inverse(torch.linalg.vector_norm(matrix, dim=1, keepdim=True)).to(matrix.dtype)
 
 
+def some_rows(x: Tensor) -> Tensor:
+    """At most `SOME_ROWS` random rows, the same ones for every tensor of this length."""
+    if len(x) <= SOME_ROWS:
+        return x
+    return x[torch.randperm(len(x), generator=torch.Generator().manual_seed(0))[:SOME_ROWS].to(x.device)]
+
+
 def _onednn(left: Tensor, right: Tensor) -> Tensor:
+    if left.shape[1] > _LONGEST_SUM:
+        # The operator repacks its arguments, which is only cheap while they fit in the cache.
+        blocks = zip(left.split(_LONGEST_SUM, dim=1), right.split(_LONGEST_SUM), strict=True)
+        return reduce(torch.Tensor.add_, starmap(_onednn, blocks))
     # The operator copies a transposed first argument but not a transposed second one.
     if left.T.is_contiguous() and not left.is_contiguous() and right.shape[1] < len(left):
         return _onednn(right.T.contiguous(), left.T).T

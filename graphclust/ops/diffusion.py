@@ -11,6 +11,7 @@ from graphclust.ops.sparse import Sparse
 Walk: TypeAlias = Callable[[Tensor], Tensor]  # x → P x, where P's rows sum to 1
 
 PROBES = 16
+WATCHED_ROWS, SETTLED = 500, 0.001
 
 
 def graph_walk(adjacency: Sparse) -> Walk:
@@ -41,10 +42,15 @@ def blend(make_first: Callable[[], Walk], make_second: Callable[[], Walk], share
 
 
 def diffuse(walk: Walk, x: Tensor, restart: float) -> Tensor:
-    """Personalised PageRank: H ← (1 − restart) P H + restart X, for as long as most walks last."""
-    h = x
+    """Personalised PageRank: H ← (1 − restart) P H + restart X, for as long as most walks last.
+
+    Where walks mix quickly, H settles long before that, and the steps end there.
+    """
+    h, watched = x, slice(None, None, max(1, len(x) // WATCHED_ROWS))
     for _ in range(int(1.3 / restart)):
-        h = walk(h).lerp_(x, restart)
+        before, h = h[watched].clone(), walk(h).lerp_(x, restart)
+        if (h[watched] - before).norm() <= SETTLED * before.std(0, correction=0).norm() * len(before) ** 0.5:
+            break
     return h
 
 

@@ -5,6 +5,21 @@ from torch import Tensor
 
 from graphclust.ops.dense import matmul
 
+ROUNDS, SETTLED = 4, 0.06
+
+
+def redrawn(x: Tensor, labels: Tensor, k: int, shrinkage: float) -> Tensor:
+    """`discriminant`, refitted to its own answer for as long as that moves many items.
+
+    Once few move, further rounds only drift towards what is linearly separable.
+    """
+    for _ in range(ROUNDS):
+        weights = discriminant(x, labels, k, shrinkage)
+        before, labels = labels, matmul(x, weights[:-1], weights[-1]).argmax(1)
+        if (labels != before).float().mean() < SETTLED:
+            break
+    return weights
+
 
 def discriminant(x: Tensor, labels: Tensor, k: int, shrinkage: float) -> Tensor:
     """Weights W, with the biases as a last row, such that [x ‖ 1] W are the classes' log-likelihoods.

@@ -34,6 +34,11 @@ def rejoined(x: Tensor, labels: Tensor, k: int, walk: Walk) -> tuple[Tensor, Ten
     return best
 
 
+def staying_share(labels: Tensor, k: int, walk: Walk) -> Tensor:
+    """The share of single steps that end in the cluster where they began."""
+    return walk(one_hot(labels, k).float()).gather(1, labels[:, None]).mean()
+
+
 def _flow(labels: Tensor, k: int, walk: Walk) -> Tensor:
     """How many two-step walks, one from each item, go between each pair of clusters."""
     members = one_hot(labels, k).float()

@@ -16,12 +16,13 @@ def principal_axes(x: Matrix, rank: int, mean: Tensor | None = None) -> tuple[Te
     result depends on no seed. Directions that hold only rounding error are left out.
     """
     width = x.shape[1]
+    exact = width <= max(EXACT_UP_TO, rank + OVERSAMPLING)  # the basis is then the identity
 
     def scatter(basis: Tensor) -> Tensor:
-        product = matmul(x.T, matmul(x, basis))
+        product = matmul(x.T, x if exact and isinstance(x, Tensor) else matmul(x, basis))
         return product if mean is None else product - len(x) * mean.outer(mean @ basis)
 
-    if width <= max(EXACT_UP_TO, rank + OVERSAMPLING):
+    if exact:
         basis = torch.eye(width, device=x.device)
     else:
         start = torch.Generator().manual_seed(0)

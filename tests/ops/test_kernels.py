@@ -86,7 +86,7 @@ def test_segments_through_pyg_agree(monkeypatch):
 
 
 @pytest.mark.parametrize("layout", ["plain", "transposed", "sliced"])
-@pytest.mark.parametrize("shape", [(300, 200, 90), (90, 200, 300)])
+@pytest.mark.parametrize("shape", [(300, 200, 90), (90, 200, 300), (30, 9000, 20)])
 def test_large_dense_products(layout, shape):
     def matrix(rows, columns):
         if layout == "transposed":
