@@ -28,7 +28,7 @@ class Auto(Clusterer):
     """The recommended method for your own data. `choices_` holds what it decided, and on what evidence."""
 
     trust: Trust = "auto"
-    shrinkage: Positive = 1.0  # of the discriminant's covariance
+    shrinkage: Positive = 2.0  # of the discriminant's covariance
     batch_size: Size | Literal["auto"] | None = "auto"
 
     places_new_items = True
@@ -59,7 +59,7 @@ class Auto(Clusterer):
 
         def fitted() -> Tensor:
             # A mean over straying neighbours is small, so it takes less shrinkage to drown it.
-            shrinkage = self.shrinkage * (0.4 if len(walked) > 1 else 1)
+            shrinkage = self.shrinkage * (0.2 if len(walked) > 1 else 1)
             sample = [*map(some_rows, direct), *(some_rows(walk(part)) for part in walked)]
             return redrawn(torch.cat(sample, dim=1), some_rows(pieces), len(owners), shrinkage)
 

@@ -169,6 +169,8 @@ class Clusterer(_Estimator):
 
 def _plain(value: Any) -> Any:
     """Tensors as NumPy or SciPy copies, which share no memory with the data or with other fits."""
+    if isinstance(value, dict):
+        return {key: _plain(part) for key, part in value.items()}
     if isinstance(value, torch.Tensor):
         return (
             value.detach().to("cpu", torch.float32 if value.is_floating_point() else None, copy=True).numpy()

@@ -65,10 +65,10 @@ class ViewsNetwork(Network):
 class Views(DeepClusterer):
     """Views keep few, more or all axes. All but one learn to bring each item close to its surroundings."""
 
-    axes_per_cluster: Size = 32
+    axes_per_cluster: Size = 16
     source_width: Size = 1  # of the reduced features
     fixed_axes: Size = 2
-    learned_axes: Sequence[Size] = (2, 8, 32)
+    learned_axes: Sequence[Size] = (2, 6, 16)
     temperature: Positive = 0.5
     positive_hops: Size = 2
     negatives: Size = 128

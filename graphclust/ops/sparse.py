@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import warnings
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import scipy.sparse as sp
@@ -12,6 +13,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from graphclust.ops.device import block_rows, compute_dtype, full_precision
+
+LONG_ROW = 48
+# A weighted embedding bag is a CSR product, and runs about three times as fast as torch.sparse.mm.
+_bag = partial(F.embedding_bag, mode="sum", include_last_offset=True)
 
 
 def offsets_of(counts: Tensor) -> Tensor:
@@ -40,15 +45,27 @@ class Pattern:
     def transposed(self) -> tuple[Pattern, Tensor]:
         return Pattern.sorting(self.columns, self.rows, (self.shape[1], self.shape[0]))
 
+    @cached_property
+    def _runs(self) -> tuple[Tensor, Pattern] | None:
+        """Long rows cut into runs: the runs' offsets, and which runs make up each row. None if no row is long."""
+        lengths = self.offsets.diff()
+        longest = int(lengths.max()) if len(lengths) else 0
+        if longest <= LONG_ROW:
+            return None
+        size = max(LONG_ROW // 2, math.isqrt(longest))
+        firsts = offsets_of((lengths + size - 1) // size)
+        runs = Pattern(firsts, torch.arange(int(firsts[-1]), device=firsts.device), int(firsts[-1]))
+        starts = self.offsets[runs.rows] + (runs.columns - firsts[runs.rows]) * size
+        return torch.cat([starts, self.offsets[-1:]]), runs
+
     def times(self, values: Tensor, dense: Tensor) -> Tensor:
-        # A weighted embedding bag is a CSR product, and runs about three times as fast as torch.sparse.mm.
-        return F.embedding_bag(
-            self.columns,
-            dense.detach().contiguous(),
-            self.offsets,
-            mode="sum",
-            per_sample_weights=values.detach().to(dense.dtype),
-            include_last_offset=True,
+        dense, weights = dense.detach().contiguous(), values.detach().to(dense.dtype)
+        # A GPU gives each row one thread per column, so the whole product would wait for a hub.
+        if dense.is_cpu or self._runs is None:
+            return _bag(self.columns, dense, self.offsets, per_sample_weights=weights)
+        offsets, runs = self._runs
+        return _bag(
+            runs.columns, _bag(self.columns, dense, offsets, per_sample_weights=weights), runs.offsets
         )
 
     def transposed_times(self, values: Tensor, dense: Tensor) -> Tensor:

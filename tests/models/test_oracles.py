@@ -16,6 +16,7 @@ from tests import plain
 
 def built(model, data, k=3):
     torch.manual_seed(0)
+    model.set_params(edge_weight=1.0)
     run = Run(k, Learned())
     inputs = model.inputs(data, run)
     return model.build(inputs, run), inputs

@@ -251,3 +251,10 @@ def test_a_warm_job_is_charged_once_for_what_it_reuses(monkeypatch):
         with store.active():
             job()
         assert (clock[0], store.saved_seconds) == (5, saved)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_products_with_hubs_on_a_gpu():
+    dense = torch.rand(40, 3000) * (torch.rand(40, 3000) < torch.linspace(0, 1, 40)[:, None] ** 4)
+    x = torch.randn(3000, 5)
+    assert_close((Sparse.from_scipy(dense.numpy(), "cuda") @ x.cuda()).cpu(), dense @ x, atol=1e-3, rtol=1e-4)
