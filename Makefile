@@ -22,5 +22,11 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: setup
+	$(BIN)/python -m benchmarks.methods
+	$(BIN)/python -m benchmarks.everything
+	$(BIN)/python -m benchmarks.reading
+	$(BIN)/python -m benchmarks.sweeps
+
 leaderboard: setup
 	$(BIN)/python benchmarks/leaderboard.py $(ARGS)

@@ -108,9 +108,7 @@ def semi_supervised():
 def k():
     for name in ("cora", "citeseer", "pubmed", "acm", "dblp", "amazon-photo", "coauthor-cs", "blogcatalog"):
         dataset = load_dataset(name)
-        print(
-            f"{name:14} {dataset.n_classes} classes, k = {create_model('diffusion').fit(dataset.data).n_clusters_}"
-        )
+        print(f"{name:14} {dataset.n_classes} classes, k = {create_model('diffusion').fit(dataset.data).n_clusters_}")
 
 
 def batches():

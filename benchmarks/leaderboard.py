@@ -48,9 +48,7 @@ def plot(rows, file):
             axes.plot(values, [place] * count, "|", color="0.6")
             axes.plot(average(values), place, "o", color="#0072b2")
             beside = axes.get_yaxis_transform()
-            axes.text(
-                1.01, place, style.format(average(values)), va="center", color="#0072b2", transform=beside
-            )
+            axes.text(1.01, place, style.format(average(values)), va="center", color="#0072b2", transform=beside)
         axes.grid(axis="y", color="0.92")
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.tick_params(left=False)

@@ -35,9 +35,7 @@ def seconds(function, repeats=1):
 
 def process(*arguments):
     """Runs Python with `arguments`. Returns its seconds, its peak memory in GB, and what it printed."""
-    done = subprocess.run(
-        [sys.executable, "-c", _LAUNCHER, *arguments], stdout=subprocess.PIPE, text=True, check=True
-    )
+    done = subprocess.run([sys.executable, "-c", _LAUNCHER, *arguments], stdout=subprocess.PIPE, text=True, check=True)
     output, _, measured = done.stdout.rstrip().rpartition("\n")
     return *map(float, measured.split()), output
 
@@ -50,9 +48,7 @@ def command(*overrides):
 
 def compare(what, ours, theirs, goal=""):
     goal = f" (goal: {goal})" if goal else ""
-    print(
-        f"{what}: {ours * 1e3:,.1f} ms against {theirs * 1e3:,.1f} ms, {theirs / ours:.1f}x{goal}", flush=True
-    )
+    print(f"{what}: {ours * 1e3:,.1f} ms against {theirs * 1e3:,.1f} ms, {theirs / ours:.1f}x{goal}", flush=True)
 
 
 def run_chosen(benchmarks):

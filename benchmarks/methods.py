@@ -86,10 +86,7 @@ def hypergcn():
         h = x
         for depth, layer in enumerate(network.cpu().encoder.mlp.layers):
             signal = torch.dropout(h.relu() if depth else h, 0.5, True) @ layer.weight
-            h = (
-                plain.hypergcn_laplacian(hyperedges, [1.0] * len(hyperedges), signal, True) @ signal
-                + layer.bias
-            )
+            h = plain.hypergcn_laplacian(hyperedges, [1.0] * len(hyperedges), signal, True) @ signal + layer.bias
         return {"cross_entropy": torch.nn.functional.cross_entropy(h[known], y[known])}
 
     fit = seconds(lambda: create_model("hypergcn_semi_paper").fit(dataset.data, y), 3)

@@ -16,9 +16,7 @@ from graphclust import create_model, load_dataset
 from graphclust.metrics import score
 from graphclust.ops.dense import to_matrix
 
-sys.modules["outdated"] = (
-    None  # pyagc imports ogb, which would otherwise ask the network for its latest version
-)
+sys.modules["outdated"] = None  # pyagc imports ogb, which would otherwise ask the network for its latest version
 
 from pyagc.models import NS4GC, DMoN  # noqa: E402
 from pyagc.transforms import GSSLTransform  # noqa: E402

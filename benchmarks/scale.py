@@ -34,9 +34,7 @@ def main():
     for case in options.cases:
         cells = []
         for nodes in options.nodes:
-            _, memory, output = process(
-                "-c", f"from benchmarks.scale import fit; fit{case, nodes, options.hubs}"
-            )
+            _, memory, output = process("-c", f"from benchmarks.scale import fit; fit{case, nodes, options.hubs}")
             took, acc = json.loads(output.splitlines()[-1])
             cells.append(f"{nodes:,} nodes: {took:.1f} s, {memory:.2f} GB, ACC {100 * acc:.1f}")
         print(f"{case:24}", " | ".join(cells), flush=True)

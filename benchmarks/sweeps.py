@@ -96,9 +96,7 @@ def workers(folder):
 
     one = seconds(command, one_thread, f"results={folder}/one")
     two = seconds(command, free, f"results={folder}/two", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
-    print(
-        f"A sweep on {os.cpu_count()} cores: one single-threaded worker {one:.1f} s, two workers {two:.1f} s"
-    )
+    print(f"A sweep on {os.cpu_count()} cores: one single-threaded worker {one:.1f} s, two workers {two:.1f} s")
     report("  throughput of two / one", one / two, "at least 1.5")
 
 

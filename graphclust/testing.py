@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from graphclust.errors import InputError
 from graphclust.metrics import score
 from graphclust.models.base import Clusterer, EmptyClusterWarning
 from graphclust.models.registry import create_model
+from graphclust.models.saving import load_model
 
 ITEMS, CLUSTERS = 120, 3
 
@@ -49,9 +52,7 @@ def check_finds_planted_clusters(model: Clusterer) -> None:
         planted = _planted(kind)
         fitted = _fitted(model, planted.data, planted.labels)
         _check_answer(fitted, ITEMS)
-        _require(
-            score(planted.labels, fitted.labels_)["acc"] > 0.85, f"it finds the clusters in an easy {kind}"
-        )
+        _require(score(planted.labels, fitted.labels_)["acc"] > 0.85, f"it finds the clusters in an easy {kind}")
 
 
 def check_takes_awkward_data(model: Clusterer) -> None:
@@ -60,9 +61,7 @@ def check_takes_awkward_data(model: Clusterer) -> None:
     adjacency, features = planted.data.adjacency, np.asarray(planted.data.features)
     linked = sp.diags_array((np.arange(ITEMS) >= 10).astype(float))
     # Isolated nodes, and singleton, empty, repeated and all-in hyperedges.
-    groups = linked @ sp.hstack(
-        [adjacency[:, :40], sp.eye_array(ITEMS, 15), adjacency[:, :3], np.ones((ITEMS, 1))]
-    )
+    groups = linked @ sp.hstack([adjacency[:, :40], sp.eye_array(ITEMS, 15), adjacency[:, :3], np.ones((ITEMS, 1))])
     for data in (
         features,
         Graph(adjacency),
@@ -90,13 +89,15 @@ def check_is_repeatable_and_leaves_no_trace(model: Clusterer) -> None:
 
 def check_predicts_or_says_so(model: Clusterer) -> None:
     planted = _planted()
-    fitted = _fitted(model, planted.data, planted.labels)
+    with TemporaryDirectory() as folder:
+        _fitted(model, planted.data, planted.labels).save(file := Path(folder, "model.safetensors"))
+        fitted = load_model(file)
     try:
         predicted = fitted.predict(planted.data)
     except InputError:
         _require(not model.places_new_items, "a model that places new items can predict")
     else:
-        _require(np.array_equal(predicted, fitted.labels_), "predicting the fitted data gives labels_")
+        _require(np.array_equal(predicted, fitted.labels_), "once saved and loaded, it predicts labels_")
 
 
 CHECKS: tuple[Callable[[Clusterer], None], ...] = (
@@ -107,9 +108,7 @@ CHECKS: tuple[Callable[[Clusterer], None], ...] = (
 )
 
 
-def check_model(
-    name: str, checks: tuple[Callable[[Clusterer], None], ...] = CHECKS, **parameters: Any
-) -> None:
+def check_model(name: str, checks: tuple[Callable[[Clusterer], None], ...] = CHECKS, **parameters: Any) -> None:
     """Raises `AssertionError`, naming the promise, if the model registered as `name` breaks the contract."""
     with warnings.catch_warnings(action="ignore", category=EmptyClusterWarning):
         for check in checks:

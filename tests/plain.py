@@ -118,8 +118,7 @@ def gcc_lda(network, adjacency, x, smoothed=None):
         positives = normalised(adjacency, by_rows=True) @ positives
     return {
         "contrastive": nt_xent(first, second, model.temperature, positives),
-        "adversarial": -model.adversarial_weight
-        * (F.mse_loss(structure, looped) + F.mse_loss(attributes, x)),
+        "adversarial": -model.adversarial_weight * (F.mse_loss(structure, looped) + F.mse_loss(attributes, x)),
     }, used
 
 
@@ -148,9 +147,7 @@ def hypergraph_convolution(h, weights):
     """D^-1/2 H W B^-1 Hᵀ D^-1/2, with a one on the diagonal for each isolated node."""
     degrees = h @ weights
     scaled = h / (degrees + (degrees == 0)).sqrt()[:, None]
-    return scaled @ torch.diag(weights / h.sum(0).clamp(min=1e-30)) @ scaled.T + torch.diag(
-        (degrees == 0).float()
-    )
+    return scaled @ torch.diag(weights / h.sum(0).clamp(min=1e-30)) @ scaled.T + torch.diag((degrees == 0).float())
 
 
 def hypergraph_attention(h, signal, vector, centred):
@@ -193,9 +190,7 @@ def ciah(network, tables, negatives):
     model, embeddings, first = network.model, network.embeddings, network.of_interactions[0]
 
     def layer(attention, rows, table):
-        return batch_norm(
-            attention.norm, feature_attention(attention, torch.cat(rows)[table[0]], table[1])[1]
-        )
+        return batch_norm(attention.norm, feature_attention(attention, torch.cat(rows)[table[0]], table[1])[1])
 
     index, weights = tables["all"]
     a, pooled = feature_attention(first, embeddings[index], weights)
@@ -229,9 +224,7 @@ def ciah(network, tables, negatives):
     for layers, (e, v), drawn in zip(zip(*objects, strict=True), tables["members"], negatives, strict=True):
         vectors = sum(layers)
         apart = (h[:, None] - vectors[drawn]).norm(dim=2)
-        reconstruction += (h[e] - vectors[v]).square().sum(1).mean() / 2 + (
-            1 - apart
-        ).relu().square().mean() / 2
+        reconstruction += (h[e] - vectors[v]).square().sum(1).mean() / 2 + (1 - apart).relu().square().mean() / 2
     return (
         {
             "clustering": clustering,

@@ -50,9 +50,7 @@ def plain(config: DictConfig) -> dict[str, Any]:
     """The resolved settings, without Hydra's own."""
     settings = {str(key): config[key] for key in config if key != "hydra"}
     return {
-        key: OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
-        if OmegaConf.is_config(value)
-        else value
+        key: OmegaConf.to_container(value, resolve=True, throw_on_missing=True) if OmegaConf.is_config(value) else value
         for key, value in settings.items()
     }
 
@@ -135,9 +133,7 @@ class Composer:
             raise unknown(group or "configuration", name, self.options(group)) from None
         except (HydraException, OmegaConfBaseException) as error:
             if str(error).startswith("Could not override 'hydra.launcher."):
-                raise InputError(
-                    f"{str(error).splitlines()[0]} The chosen hydra/launcher lacks it."
-                ) from None
+                raise InputError(f"{str(error).splitlines()[0]} The chosen hydra/launcher lacks it.") from None
             if mistyped := re.match(r"Could not override '(.*?)'", str(error)):
                 raise unknown("setting", mistyped[1], self._settings(mistyped[1])) from None
             raise InputError(str(error) or str(error.__cause__)) from None

@@ -52,13 +52,9 @@ def show_run(outcome: Outcome) -> None:
         show_table([["", *map(str.upper, WITH_LABELS)], *rows])
     say()
     if "error" in metrics:
-        say(
-            f"  semi-supervised: {_percent(metrics['error'])}% error on the items whose labels were not given"
-        )
+        say(f"  semi-supervised: {_percent(metrics['error'])}% error on the items whose labels were not given")
     say("  " + ", ".join(f"{name} {metrics[name]:.3f}" for name in LABEL_FREE if name in metrics))
-    say(
-        f"  {record['n_clusters']} clusters, {record['fit_seconds']:.2f} s, {record['peak_memory_mb']:.0f} MB"
-    )
+    say(f"  {record['n_clusters']} clusters, {record['fit_seconds']:.2f} s, {record['peak_memory_mb']:.0f} MB")
     for warning in record["warnings"]:
         say(f"warning: {warning}", error=True)
     say()
@@ -73,9 +69,7 @@ def describe(outcome: Outcome) -> str:
     metrics = outcome.record["metrics"]
     scores = [f"{name.upper()} {_percent(metrics[name])}" for name in ("acc", "nmi") if name in metrics]
     scores = scores or [f"{name} {metrics[name]:.3f}" for name in LABEL_FREE if name in metrics]
-    return ", ".join(
-        [*scores, "stored" if outcome.stored_before else f"{outcome.record['fit_seconds']:.2f} s"]
-    )
+    return ", ".join([*scores, "stored" if outcome.stored_before else f"{outcome.record['fit_seconds']:.2f} s"])
 
 
 def warn_of_tracking(outcomes: Iterable[Outcome]) -> None:

@@ -29,8 +29,6 @@ def job_names(jobs: list[list[str]]) -> list[str]:
     """Each job's model and dataset, and the settings in which it differs from others."""
     common = set.intersection(*map(set, jobs))
     return [
-        " ".join(
-            text.lstrip("+") for text in job if text not in common or text.startswith(("model=", "dataset="))
-        )
+        " ".join(text.lstrip("+") for text in job if text not in common or text.startswith(("model=", "dataset=")))
         for job in jobs
     ]

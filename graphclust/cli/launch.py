@@ -84,9 +84,7 @@ class Launcher:
             if error is None:
                 return
             if not self._progress.started & jobs.keys():
-                raise GraphclustError(
-                    f"The launcher could not start the jobs: {_first_line(error)}"
-                ) from error
+                raise GraphclustError(f"The launcher could not start the jobs: {_first_line(error)}") from error
             left = self._unfinished(jobs)
             if "submitit_folder" in self._settings or len(jobs) == 1:
                 for key, pending in left.items():

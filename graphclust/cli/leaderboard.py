@@ -44,9 +44,7 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def write_leaderboard(
-    results: Path, best: str | None = None, published: bool | str = True, show: bool = False
-) -> None:
+def write_leaderboard(results: Path, best: str | None = None, published: bool | str = True, show: bool = False) -> None:
     records, damaged = read_runs(results)
     for problem in damaged:
         say(f"warning: skipped a damaged result: {problem}", error=True)

@@ -16,9 +16,7 @@ def main(arguments: list[str]) -> None:
     say()
     say("Datasets (dataset=NAME)")
     rows = [[name, entry.kind, entry.credit] for name, entry in CATALOGUE.items()]
-    show_table(
-        rows + [[name, "your own", summary] for name, summary in _described("dataset")], text_columns=3
-    )
+    show_table(rows + [[name, "your own", summary] for name, summary in _described("dataset")], text_columns=3)
     say()
     say("Experiments (experiment=NAME)")
     show_table(_described("experiment"), text_columns=2)

@@ -44,9 +44,7 @@ def main(arguments: list[str]) -> None:
     of_dataset = [text for text in flags.overrides if text.lstrip("+").startswith("dataset.")]
     settings = simple_settings([text for text in flags.overrides if text not in of_dataset], DEFAULTS)
     if (settings["run"] is None) == (settings["model"] is None) or not (of_dataset or settings["dataset"]):
-        raise InputError(
-            "predict needs run= or model=, and new data, as in run=results dataset.features=new.csv."
-        )
+        raise InputError("predict needs run= or model=, and new data, as in run=results dataset.features=new.csv.")
     load_plugins(plugin_names(settings["plugins"]))
     _predict(settings, of_dataset)
 
@@ -70,11 +68,7 @@ def _predict(settings: dict[str, Any], overrides: list[str]) -> None:
     options |= given
     output = Path(str(settings["output"])).expanduser()
     inputs = [file, *options.values(), *(options.get("attributes") or {}).values()]
-    if any(
-        Path(path).expanduser().resolve() == output.resolve()
-        for path in inputs
-        if isinstance(path, str | Path)
-    ):
+    if any(Path(path).expanduser().resolve() == output.resolve() for path in inputs if isinstance(path, str | Path)):
         raise InputError(f"output={output} would overwrite an input.")
 
     model = load_model(file, str(settings["device"]))

@@ -22,9 +22,7 @@ def main(arguments: list[str]) -> None:
     if flags.help:
         print(USAGE)
         return
-    settings = simple_settings(
-        flags.overrides, {"run": None, "results": "results", "output": None, "plugins": []}
-    )
+    settings = simple_settings(flags.overrides, {"run": None, "results": "results", "output": None, "plugins": []})
     load_plugins(plugin_names(settings["plugins"]))
 
     from graphclust.experiments.outputs_reading import find_run, stored_dataset, stored_model

@@ -31,9 +31,7 @@ def main(arguments: list[str]) -> None:
             raise_failures(sweep(composer, config))
             return
         if any(parse_override(text).is_sweep_override() for text in overrides):
-            raise InputError(
-                "A setting has several values. Add -m to sweep over them, or write a list as [a,b]."
-            )
+            raise InputError("A setting has several values. Add -m to sweep over them, or write a list as [a,b].")
         job = to_job(config)
     _run_one(job)
 
@@ -58,10 +56,6 @@ def _run_one(job: Job) -> None:
     outcome = run(job, DatasetCache(), verbose=True)
     warn_of_tracking([outcome])
     if not outcome.ok:
-        more = (
-            f" The traceback is in {outcome.folder}."
-            if outcome.record["traceback"] and outcome.folder
-            else ""
-        )
+        more = f" The traceback is in {outcome.folder}." if outcome.record["traceback"] and outcome.folder else ""
         raise GraphclustError(outcome.record["error"] + more)
     show_run(outcome)

@@ -60,16 +60,12 @@ def raise_failures(outcomes: list[Outcome]) -> None:
         raise GraphclustError(f"{failed} of {len(outcomes)} jobs failed. The same command tries them again.")
 
 
-def _compose_jobs(
-    composer: Composer, config: DictConfig, task: Task
-) -> tuple[dict[str, Pending], dict[str, str]]:
+def _compose_jobs(composer: Composer, config: DictConfig, task: Task) -> tuple[dict[str, Pending], dict[str, str]]:
     """The jobs, dataset by dataset so that each is loaded once in a row, and their names."""
     grid = expand(composer, config)
     by_dataset: dict[str, dict[str, Pending]] = {}
     names = {}
-    for overrides, name in zip(
-        tqdm(grid, "composing", leave=False, disable=None), job_names(grid), strict=True
-    ):
+    for overrides, name in zip(tqdm(grid, "composing", leave=False, disable=None), job_names(grid), strict=True):
         with composer.one_line_errors():
             job = task.in_sweep(to_job(composer.hydra.config_loader.load_sweep_config(config, overrides)))
         key = job_key(job)

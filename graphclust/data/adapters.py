@@ -81,11 +81,7 @@ def _from_frame(frame: pd.DataFrame, schema: Schema | None) -> Graph:
     table = Table.from_frame(frame, "the DataFrame")
     ends = roles.edge_ends(table.columns)
     # Names like start and end may as well be features, so they count only where nothing else is there.
-    if (
-        plan is None
-        and ends
-        and (table.find(["source"]) or len(table.without(table.find(roles.WEIGHT)).columns) == 2)
-    ):
+    if plan is None and ends and (table.find(["source"]) or len(table.without(table.find(roles.WEIGHT)).columns) == 2):
         others = table.without(*ends, table.find(roles.WEIGHT)).columns
         if others and not frame[ends[0]].isin(frame[ends[1]]).any():
             raise InputError(

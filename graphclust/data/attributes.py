@@ -42,10 +42,7 @@ def _bag(holder: Interactions | Objects, learned: Learned, prefix: str) -> tuple
     x: Any = holder.features
     if x is None:
         return sp.csr_array((len(holder.ids), 0), dtype=np.float32), []
-    names = [
-        prefix + (name if isinstance(name, str) else f"feature {name}")
-        for name in holder.feature_names.tolist()
-    ]
+    names = [prefix + (name if isinstance(name, str) else f"feature {name}") for name in holder.feature_names.tolist()]
     if learned.recall(f"{prefix}counts", lambda: torch.tensor(like_counts(x))):
         return sp.csr_array(x.maximum(0) if sp.issparse(x) else np.maximum(x, 0)), names
     if not sp.issparse(x):

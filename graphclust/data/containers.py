@@ -99,9 +99,7 @@ class Objects(_FromCells):
     `incidence` is interactions x objects, and `features` is objects x attributes.
     """
 
-    def __init__(
-        self, incidence: Any, features: Any = None, *, ids: Any = None, feature_names: Any = None
-    ) -> None:
+    def __init__(self, incidence: Any, features: Any = None, *, ids: Any = None, feature_names: Any = None) -> None:
         self.incidence: sp.csr_array = check_weights(incidence, "incidence").sign()
         self.features = check_features(features, self.incidence.shape[1])
         self.ids = check_names(ids, self.incidence.shape[1], "ids")
@@ -119,14 +117,11 @@ class Interactions(_FromCells):
         self, objects: Mapping[str, Any], features: Any = None, *, ids: Any = None, feature_names: Any = None
     ) -> None:
         self.objects = {
-            str(kind): group if isinstance(group, Objects) else Objects(group)
-            for kind, group in objects.items()
+            str(kind): group if isinstance(group, Objects) else Objects(group) for kind, group in objects.items()
         }
         counts = {kind: group.incidence.shape[0] for kind, group in self.objects.items()}
         if len(set(counts.values())) != 1:
-            raise InputError(
-                f"Interactions need object types with one row per interaction, but got {counts}."
-            )
+            raise InputError(f"Interactions need object types with one row per interaction, but got {counts}.")
         self.n_items: int = next(iter(counts.values()))
         self.features = check_features(features, self.n_items)
         self.ids = check_names(ids, self.n_items, "ids")

@@ -33,8 +33,7 @@ def clustered_type(source: HeteroData, wanted: str | None) -> str:
             raise unknown("node type", wanted, source.node_types)
         return wanted
     related = {
-        kind: {frozenset((a, b)) for a, _, b in source.edge_types if kind in (a, b)}
-        for kind in source.node_types
+        kind: {frozenset((a, b)) for a, _, b in source.edge_types if kind in (a, b)} for kind in source.node_types
     }
     rank = {kind: ("y" in source[kind], len(pairs)) for kind, pairs in related.items()}
     best = [kind for kind in rank if rank[kind] == max(rank.values())]

@@ -30,9 +30,7 @@ def own_features(data: Data) -> Features | None:
     blocks = [] if data.features is None else [data.features]
     for group in data.objects.values() if isinstance(data, Interactions) else ():
         if group.features is not None:
-            blocks.append(
-                sp.diags_array(1 / np.maximum(group.incidence.sum(1), 1)) @ group.incidence @ group.features
-            )
+            blocks.append(sp.diags_array(1 / np.maximum(group.incidence.sum(1), 1)) @ group.incidence @ group.features)
     if len(blocks) < 2:
         return blocks[0] if blocks else None
     return sp.hstack(blocks, format="csr") if any(map(sp.issparse, blocks)) else np.hstack(blocks)
@@ -57,21 +55,15 @@ def item_features(data: Data, learned: Learned) -> Features:
     if isinstance(data, Interactions) and learned.recall(
         "with_ids", lambda: torch.tensor(features is None or like_counts(features))
     ):
-        ids = [
-            group.incidence[:, : known_objects(kind, group, learned)] for kind, group in data.objects.items()
-        ]
+        ids = [group.incidence[:, : known_objects(kind, group, learned)] for kind, group in data.objects.items()]
         features = sp.hstack(ids if features is None else [sp.csr_array(features), *ids], format="csr")
     if features is None:
         if not learned.fitting:
             raise InputError("Items without features cannot be placed. Fit on old and new items together.")
-        features = (
-            data.adjacency + sp.eye_array(data.n_items) if isinstance(data, Graph) else incidence_of(data)
-        )
+        features = data.adjacency + sp.eye_array(data.n_items) if isinstance(data, Graph) else incidence_of(data)
     width = learned.recall("width", lambda: torch.tensor(features.shape[1]))
     if width != features.shape[1]:
-        raise InputError(
-            f"The model was fitted on {int(width)} features, but this data has {features.shape[1]}."
-        )
+        raise InputError(f"The model was fitted on {int(width)} features, but this data has {features.shape[1]}.")
     return features
 
 
@@ -82,9 +74,7 @@ def raw_features(data: Data, learned: Learned) -> Matrix:
 def pca_features(data: Data, learned: Learned, components: int) -> Tensor:
     """Plain principal components of the raw features."""
     x = raw_features(data, learned)
-    mean = learned.recall(
-        "pca_mean", lambda: matmul(x.T, torch.ones(len(x), 1, device=x.device))[:, 0] / len(x)
-    )
+    mean = learned.recall("pca_mean", lambda: matmul(x.T, torch.ones(len(x), 1, device=x.device))[:, 0] / len(x))
     axes = learned.recall("pca_axes", lambda: principal_axes(x, components, mean)[1])
     return matmul(x, axes, -mean @ axes)
 
@@ -113,9 +103,7 @@ def even_rows(x: Tensor, learned: Learned, name: str, width: int | None = None) 
     apart, so the evening fades out as `width` (x's own by default) falls.
     """
     squares = squared_norms(x)
-    floor = learned.recall(
-        f"{name}_floor", lambda: squares.mean() * (FEW_DIMENSIONS / (width or x.shape[1])) ** 2
-    )
+    floor = learned.recall(f"{name}_floor", lambda: squares.mean() * (FEW_DIMENSIONS / (width or x.shape[1])) ** 2)
     factors = inverse(squares + floor)
     scale = learned.recall(f"{name}_scale", lambda: inverse((squares * factors).mean()))
     return x.mul_((factors * scale).sqrt()[:, None])

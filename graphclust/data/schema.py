@@ -33,8 +33,7 @@ def schema_of(data: Data | Objects) -> Schema:
         schema["links"] = "edges" if isinstance(data, Graph) else "hyperedges"
     if isinstance(data, Interactions):
         schema["objects"] = {
-            kind: schema_of(group) | {"ids": list(map(str, group.ids))}
-            for kind, group in data.objects.items()
+            kind: schema_of(group) | {"ids": list(map(str, group.ids))} for kind, group in data.objects.items()
         }
     return schema
 
@@ -98,8 +97,6 @@ def _with_objects(group: Objects, fitted_ids: list[str]) -> Objects:
     pick = selection(pd.Index(ids).get_indexer(order), len(ids))
     group.incidence, group.ids = canonical(group.incidence @ pick.T), np.array(order, dtype=object)
     if group.features is not None:
-        group.features = (
-            canonical(pick @ group.features) if sp.issparse(group.features) else pick @ group.features
-        )
+        group.features = canonical(pick @ group.features) if sp.issparse(group.features) else pick @ group.features
     group.encoded = None
     return group

@@ -57,9 +57,7 @@ def _fetch_file(path: str, sha256: str) -> Path:
 
 def _from_folder(file: Path, sha256: str) -> Path:
     if not file.is_file():
-        raise DownloadError(
-            f"GRAPHCLUST_MIRROR has no file {file}. Add it, or unset the variable to download."
-        )
+        raise DownloadError(f"GRAPHCLUST_MIRROR has no file {file}. Add it, or unset the variable to download.")
     if hashlib.sha256(file.read_bytes()).hexdigest() != sha256:
         raise DownloadError(f"{file} does not have the pinned SHA-256 {sha256}.")
     return file

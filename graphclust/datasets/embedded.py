@@ -75,9 +75,7 @@ def synthetic(
     if kind == "hypergraph":
         return Hypergraph(groups(n_nodes * degree), features), labels
     if kind == "interactions":
-        return Interactions(
-            {name: groups(n_nodes * degree / 2) for name in ("user", "item")}, features
-        ), labels
+        return Interactions({name: groups(n_nodes * degree / 2) for name in ("user", "item")}, features), labels
     home = rng.integers(n_clusters, size=int(n_nodes * degree / 2))
     edges = np.column_stack([members(home, 1.0), members(home, homophily)])
     return Graph(from_pairs(edges, (n_nodes, n_nodes)), features), labels

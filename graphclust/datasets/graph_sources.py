@@ -27,9 +27,7 @@ def from_pairs(pairs: Any, shape: tuple[int, int] | None = None) -> sp.csr_array
     return sp.csr_array((np.ones(len(rows), dtype=np.float32), (rows, columns)), shape=shape).sign()
 
 
-def from_lists(
-    lists: Iterable[tuple[Any, Iterable[Any]]], shape: tuple[int, int] | None = None
-) -> sp.csr_array:
+def from_lists(lists: Iterable[tuple[Any, Iterable[Any]]], shape: tuple[int, int] | None = None) -> sp.csr_array:
     """A binary matrix from (row, its columns)."""
     return from_pairs([(int(row), int(column)) for row, columns in lists for column in columns], shape)
 

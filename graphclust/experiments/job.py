@@ -34,9 +34,7 @@ class Job:
     def request(self) -> dict[str, Any]:
         """The settings that can change a result, as they were given."""
         names = ("model", "parameters", "dataset", "dataset_options", "seed", "n_clusters", "known")
-        return {
-            name: getattr(self, name) for name in (*names, "oracle", "label_selected", "device", "threads")
-        }
+        return {name: getattr(self, name) for name in (*names, "oracle", "label_selected", "device", "threads")}
 
 
 @dataclass(frozen=True)

@@ -62,9 +62,7 @@ def measure(
     }
 
 
-def _split(
-    labels: np.ndarray | None, known: np.ndarray | None
-) -> tuple[np.ndarray | None, np.ndarray | None]:
+def _split(labels: np.ndarray | None, known: np.ndarray | None) -> tuple[np.ndarray | None, np.ndarray | None]:
     """The labels for the model and those for scoring, each None if there are none."""
     if labels is None:
         return None, None
@@ -75,9 +73,7 @@ def _split(
     return given, held_back if (held_back >= 0).any() else None
 
 
-def _with_labels(
-    model: Clusterer, dataset: Dataset, labels: np.ndarray, oracle: Oracle | None
-) -> dict[str, float]:
+def _with_labels(model: Clusterer, dataset: Dataset, labels: np.ndarray, oracle: Oracle | None) -> dict[str, float]:
     scores = score(labels, model.labels_)
     if oracle:
         oracle.see(scores, None)

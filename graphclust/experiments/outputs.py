@@ -37,7 +37,5 @@ def assignments(ids: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
 def as_csv(columns: dict[str, Any]) -> str:
     frame = pd.DataFrame(columns)
     for name in frame.columns[[kind.kind == "O" for kind in frame.dtypes]]:
-        frame[name] = [
-            f"'{v}" if isinstance(v, str) and _FORMULA.match(v) else v for v in frame[name].tolist()
-        ]
+        frame[name] = [f"'{v}" if isinstance(v, str) and _FORMULA.match(v) else v for v in frame[name].tolist()]
     return frame.to_csv(index=False, lineterminator="\n")

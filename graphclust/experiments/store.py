@@ -76,9 +76,7 @@ def save_run(folder: Path, record: Record, write: Callable[[Path], object] = lam
 
 def as_json(value: Any, indent: int | None = None) -> str:
     """Standard JSON: arrays become lists, and numbers that are not finite become null."""
-    loose = json.dumps(
-        value, default=lambda other: other.tolist() if hasattr(other, "tolist") else repr(other)
-    )
+    loose = json.dumps(value, default=lambda other: other.tolist() if hasattr(other, "tolist") else repr(other))
     return json.dumps(json.loads(loose, parse_constant=lambda _: None), indent=indent)
 
 

@@ -41,9 +41,7 @@ class Study:
             name: values for name, values in planned.model.search_space.items() if name not in job.parameters
         }
         if not self._space:
-            raise InputError(
-                f"{job.model} has nothing to tune: its search_space is empty, or all of it is set."
-            )
+            raise InputError(f"{job.model} has nothing to tune: its search_space is empty, or all of it is set.")
 
         # Other data, code or settings make another study, as they make another run.
         name = f"tune-{digest([planned.record['id'], objective, self._space])}"
@@ -85,9 +83,7 @@ class Study:
             raise TrainingError(f"No trial has given a {self.objective}.")
         best = self._study.best_trial
         parameters = best.user_attrs["parameters"]
-        return Trial(
-            best.number, parameters, best.value, self._run(replace(self.job, force=False), parameters)
-        )
+        return Trial(best.number, parameters, best.value, self._run(replace(self.job, force=False), parameters))
 
     def _run(self, job: Job, parameters: dict[str, Any]) -> Outcome:
         return run(replace(job, parameters=job.parameters | parameters), self._datasets, verbose=True)

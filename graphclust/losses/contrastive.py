@@ -45,9 +45,7 @@ def nt_xent(
     return spread - attraction + math.log(len(first) / drawn)
 
 
-def mean_sigmoid(
-    first: Tensor, second: Tensor, threshold: float, scale: float, negatives: int | None
-) -> Tensor:
+def mean_sigmoid(first: Tensor, second: Tensor, threshold: float, scale: float, negatives: int | None) -> Tensor:
     """The mean over i ≠ j of sigmoid((s_ij − threshold) / scale), exact or sampled as in `nt_xent`."""
 
     def sigmoid_sum(scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -7,9 +7,7 @@ from graphclust.ops.kmeans import squared_distances
 from graphclust.ops.sparse import Sparse
 
 
-def margin_reconstruction(
-    incidence: Sparse, interactions: Tensor, objects: Tensor, negatives: Tensor
-) -> Tensor:
+def margin_reconstruction(incidence: Sparse, interactions: Tensor, objects: Tensor, negatives: Tensor) -> Tensor:
     """½ mean_{v∈e} d² + ½ mean_{negatives} max(0, 1 − d)², with d = |h_e − h_v|.
 
     `incidence` is binary, and `negatives` indexes the objects that every interaction is pushed from.

@@ -95,9 +95,7 @@ class AGCNNetwork(Network):
             seen.append(from_z)
         if not self.model.scale_fusion:
             return hs[-1], log_softmax_rows(convolve(a, (z + hs[-1]) / 2, self.output)), fusion
-        seen += [
-            products(last, head) if head else {} for last, head in zip((z, hs[-1]), heads[-2:], strict=True)
-        ]
+        seen += [products(last, head) if head else {} for last, head in zip((z, hs[-1]), heads[-2:], strict=True)]
         fusion["scales"] = u = attention(torch.stack([seen[s]["score"] for s in self.scales]).sum(0))
         votes = torch.stack([seen[s]["vote"] for s in self.scales])  # scales x nodes x k
         return hs[-1], log_softmax_rows(a @ (u.T[:, :, None] * votes).sum(0)), fusion

@@ -39,9 +39,7 @@ class Auto(Clusterer):
         data, choices = trusted(data, run.k, learned, self.trust)
         choices["similarity_share"] = share = similarity_share(data, learned, choices.get("similarity_share"))
         own, restart = reduced_features(data, learned), choices["restart"]
-        views = Views(
-            restart=restart, similarity_share=share, source_width=own.shape[1], batch_size=self.batch_size
-        )
+        views = Views(restart=restart, similarity_share=share, source_width=own.shape[1], batch_size=self.batch_size)
         first = views.cluster(data, run)
 
         # A cluster is one piece, except among plain measurements, where it may be several that touch.

@@ -98,9 +98,7 @@ class Clusterer(_Estimator):
         for name, value in (extras | answer.extras).items():
             setattr(self, f"{name}_", _plain(value))
         if (found := len(np.unique(self.labels_))) < run.k:
-            warnings.warn(
-                f"Only {found} of {run.k} clusters have members.", EmptyClusterWarning, stacklevel=2
-            )
+            warnings.warn(f"Only {found} of {run.k} clusters have members.", EmptyClusterWarning, stacklevel=2)
         return self
 
     def fit_predict(self, data: Any, y: Any = None, **options: Any) -> np.ndarray:
@@ -161,9 +159,7 @@ class Clusterer(_Estimator):
     def _checked(self, data: Data, run: Run) -> Answer:
         answer = self.cluster(data, run)
         if not answer.probabilities.isfinite().all():
-            raise TrainingError(
-                f"{type(self).__name__}'s assignments are not finite. Is the data's scale extreme?"
-            )
+            raise TrainingError(f"{type(self).__name__}'s assignments are not finite. Is the data's scale extreme?")
         return answer
 
 
@@ -172,7 +168,5 @@ def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _plain(part) for key, part in value.items()}
     if isinstance(value, torch.Tensor):
-        return (
-            value.detach().to("cpu", torch.float32 if value.is_floating_point() else None, copy=True).numpy()
-        )
+        return value.detach().to("cpu", torch.float32 if value.is_floating_point() else None, copy=True).numpy()
     return value.to_scipy() if isinstance(value, Sparse) else value

@@ -29,9 +29,7 @@ def choose_k(data: Data, device: torch.device) -> tuple[int, dict[str, list[floa
     with seeded(0, device):  # every seed of a sweep gets the same k
         evidence = _evidence(data, Learned(device))
     stability, separation = torch.tensor(evidence["stability"]), torch.tensor(evidence["separation"])
-    eligible = (stability >= stability.max() - NEAR_TIE * stability.max().abs()) | (
-        separation >= WELL_SEPARATED
-    )
+    eligible = (stability >= stability.max() - NEAR_TIE * stability.max().abs()) | (separation >= WELL_SEPARATED)
     return int(evidence["k"][separation.where(eligible, -1).argmax()]), evidence
 
 

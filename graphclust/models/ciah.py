@@ -107,17 +107,13 @@ class CIAH(DeepClusterer):
     def trained(self, inputs: Inputs, run: Run) -> Trainer:
         """The best of `n_init` networks by their distance ratio, which needs no labels."""
         restarts = (DeepClusterer.trained(self, inputs, run) for _ in range(self.n_init))
-        return min(
-            restarts, key=lambda trainer: trainer.evaluate(cast(CIAHNetwork, trainer.network).distance_ratio)
-        )
+        return min(restarts, key=lambda trainer: trainer.evaluate(cast(CIAHNetwork, trainer.network).distance_ratio))
 
     def explain_clusters(self, top: int = 10) -> list[list[tuple[str, float]]]:
         """For each cluster, the attributes that did most to put its members there, with their mean attribution."""
         check_is_fitted(self, "labels_")
         n, sizes = len(self.labels_), np.bincount(self.labels_)
-        means = sp.csr_array(
-            (1 / sizes[self.labels_], (self.labels_, np.arange(n))), shape=(self.n_clusters_, n)
-        )
+        means = sp.csr_array((1 / sizes[self.labels_], (self.labels_, np.arange(n))), shape=(self.n_clusters_, n))
         importance = means @ self.attributions_
         return [self._ranked(importance, cluster, top) for cluster in range(self.n_clusters_)]
 
@@ -133,9 +129,7 @@ class CIAH(DeepClusterer):
 
     def summary(self) -> list[str]:
         ranked = self.explain_clusters(SHOWN)
-        return [
-            f"cluster {cluster}: {', '.join(name for name, _ in keys)}" for cluster, keys in enumerate(ranked)
-        ]
+        return [f"cluster {cluster}: {', '.join(name for name, _ in keys)}" for cluster, keys in enumerate(ranked)]
 
     def tables(self) -> dict[str, dict[str, Any]]:
         rows = [

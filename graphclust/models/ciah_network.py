@@ -47,9 +47,7 @@ class CIAHNetwork(Network):
         rows, first = inputs.rows_of(self.embeddings), self.of_interactions[0]
         scores = first.scores(rows)
         # h_e and Linear(a_e) are means under the same weights, so they share one product.
-        both, sums = pool(
-            [(inputs.x, torch.cat([rows, inputs.rows_of(self.selection.weight)], dim=1), scores)]
-        )
+        both, sums = pool([(inputs.x, torch.cat([rows, inputs.rows_of(self.selection.weight)], dim=1), scores)])
         pooled, selected = both.chunk(2, dim=1)
         latest = h = own = first.norm(pooled)
         objects: dict[int, Tensor] = {}
@@ -61,9 +59,7 @@ class CIAHNetwork(Network):
                 h = h + latest
             if with_objects or depth + 1 < self.model.layers:
                 for kind, group in inputs.types.items():
-                    around = inputs.once(
-                        kind, partial(first_few, group.incidence.T, self.model.max_neighbours)
-                    )
+                    around = inputs.once(kind, partial(first_few, group.incidence.T, self.model.max_neighbours))
                     current[kind] = self.of_objects[kind][depth]((group.own, rows), (around, latest))
                     objects[kind] = objects[kind] + current[kind] if depth else current[kind]
         selection = (selected + self.selection.bias).tanh()
@@ -76,9 +72,7 @@ class CIAHNetwork(Network):
             "later": h - own,
         }
 
-    def attributions(
-        self, inputs: InteractionInputs, state: dict[str, Any], log_q: Tensor, steps: int
-    ) -> Tensor:
+    def attributions(self, inputs: InteractionInputs, state: dict[str, Any], log_q: Tensor, steps: int) -> Tensor:
         """Integrated gradients of q at each interaction's own cluster, for each entry of `inputs.x`.
 
         The path runs through the first layer. Later layers and the batch's statistics are held fixed.

@@ -53,8 +53,6 @@ class DeepEmbeddedClustering(DeepClusterer):
         return DECNetwork(self, inputs.x.shape[1], run.k)
 
     def train(self, network: DECNetwork, trainer: Trainer) -> None:
-        trainer.stage(
-            "pretrain", network.reconstruction, self.pretrain_epochs, self.learning_rate, has_clusters=False
-        )
+        trainer.stage("pretrain", network.reconstruction, self.pretrain_epochs, self.learning_rate, has_clusters=False)
         trainer.evaluate(lambda inputs: network.dec.start(network.autoencoder.encoder(inputs.x)))
         trainer.stage("cluster", network.loss, self.epochs, self.learning_rate)

@@ -27,9 +27,7 @@ STEP_BYTES, WHOLE_UP_TO, SAMPLE_SIZE = 2**31, 50_000, 20_000
 
 def require_same_links(links: Sparse, learned: Learned, what: str) -> None:
     """Refuses to predict on another graph, for a network that has weights for each node of this one."""
-    signature = torch.stack(
-        [torch.tensor(len(links)), ((links.rows + 1) * (links.columns + 7) % 65_521).sum().cpu()]
-    )
+    signature = torch.stack([torch.tensor(len(links)), ((links.rows + 1) * (links.columns + 7) % 65_521).sum().cpu()])
     if not learned.recall("links", lambda: signature).cpu().equal(signature):
         raise InputError(f"{what} cannot place the nodes of another graph. Fit it on old and new together.")
 

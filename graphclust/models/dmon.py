@@ -52,9 +52,7 @@ class DMoN(DeepClusterer):
     epochs: Count = 200
     learning_rate: Positive = 1e-3
 
-    citation = (
-        "Tsitsulin, Palowitch, Perozzi, Müller. Graph Clustering with Graph Neural Networks. JMLR 2023."
-    )
+    citation = "Tsitsulin, Palowitch, Perozzi, Müller. Graph Clustering with Graph Neural Networks. JMLR 2023."
     search_space: ClassVar[dict[str, Any]] = {"learning_rate": (3e-4, 1e-2), "collapse_weight": (0.1, 3.0)}
 
     def build(self, inputs: GraphInputs, run: Run) -> DMoNNetwork:

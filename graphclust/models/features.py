@@ -95,9 +95,7 @@ def diffused_features(
         walk = mixed_walk(data, learned, components, neighbours, taken)
         own = reduced_features(data, learned, components)
         chance = (
-            restart * MANIFOLD_RESTART
-            if on_manifold(data, learned)
-            else min(1.0, restart + taken * SIMILARITY_RESTART)
+            restart * MANIFOLD_RESTART if on_manifold(data, learned) else min(1.0, restart + taken * SIMILARITY_RESTART)
         )
         # Diffusion shrinks rows unequally, so they are made even before a little of the item is put back.
         diffused = even_rows(diffuse(walk, own, chance), learned, f"diffused_{restart}_{share}")
@@ -148,16 +146,10 @@ class PreparedClusterer(Clusterer):
         share = similarity_share(data, learned, self.similarity_share)
         diffused = diffused_features(data, learned, *sizes, self.restart, share)
         x = leading(diffused, self.axes_per_cluster * run.k, learned)
-        return (
-            sharpened(x, mixed_walk(data, learned, *sizes, share), learned, diffused.shape[1])
-            if self.sharpen
-            else x
-        )
+        return sharpened(x, mixed_walk(data, learned, *sizes, share), learned, diffused.shape[1]) if self.sharpen else x
 
     def similar_links(self, data: Data, run: Run) -> tuple[Sparse | None, float]:
         """The features' kNN graph, if the diffusion uses one beside the structure, and its share of steps."""
         mixes = self.features == "diffused" and not is_vectors(data)
         share = similarity_share(data, run.learned, self.similarity_share) if mixes else 0.0
-        return similarity_graph(
-            data, run.learned, self.n_neighbours, self.n_components
-        ) if share else None, share
+        return similarity_graph(data, run.learned, self.n_neighbours, self.n_components) if share else None, share

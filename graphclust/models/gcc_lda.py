@@ -62,9 +62,7 @@ class GCCLDANetwork(Network):
         }
         self.structure = structures[model.structure_augmenter](model.structure_width)
         attributes = {"mlp": augmenters.MLPAttributes, "attention": augmenters.AttentionAttributes}
-        self.attributes = attributes[model.attribute_augmenter](
-            n_features, model.attribute_width, model.identity_start
-        )
+        self.attributes = attributes[model.attribute_augmenter](n_features, model.attribute_width, model.identity_start)
         self.encoder = Linear(n_features, model.width, bias=False)
         if model.identity_start:
             nn.init.orthogonal_(self.encoder.weight)
@@ -89,9 +87,7 @@ class GCCLDANetwork(Network):
         x: Matrix = inputs.x
         if isinstance(x, Sparse):
             return propagate(inputs.normalised, self.encoder(x), self.model.hops)
-        return self.encoder(
-            inputs.once("smoothed", partial(propagate, inputs.normalised, x, self.model.hops))
-        )
+        return self.encoder(inputs.once("smoothed", partial(propagate, inputs.normalised, x, self.model.hops)))
 
     def _refinement(self, graph: Sparse, first: Tensor, second: Tensor) -> Tensor:
         """A factor in [0, 1] for each entry of the structure."""
@@ -122,8 +118,7 @@ class GCCLDANetwork(Network):
         positives = inputs.surroundings(second, model.positive_hops)
         return {
             "contrastive": nt_xent(first, second, model.temperature, model.negatives, positives),
-            "adversarial": model.adversarial_weight
-            * adversarial(inputs.looped, structure, inputs.x, attributes),
+            "adversarial": model.adversarial_weight * adversarial(inputs.looped, structure, inputs.x, attributes),
         }
 
     def settle(self, inputs: GraphInputs) -> None:
@@ -165,9 +160,7 @@ class GCCLDA(DeepClusterer):
     attribute_learning_rate: Positive = 3e-4
     structure_learning_rate: Positive = 1e-3
 
-    citation = (
-        "Yang et al. GraphLearner: Graph Node Clustering with Fully Learnable Augmentation. ACM MM 2024."
-    )
+    citation = "Yang et al. GraphLearner: Graph Node Clustering with Fully Learnable Augmentation. ACM MM 2024."
     search_space: ClassVar[dict[str, Any]] = {
         "learning_rate": (3e-4, 1e-2),
         "temperature": (0.2, 2.0),
@@ -196,9 +189,7 @@ class GCCLDA(DeepClusterer):
         )
         stage("contrast", epochs=self.epochs - later)
         network.refining = later > 0
-        refresh = (
-            (self.refresh_every, network.refresh_pseudo_labels) if self.pseudo_label_refinement else None
-        )
+        refresh = (self.refresh_every, network.refresh_pseudo_labels) if self.pseudo_label_refinement else None
         stage("refine", epochs=later, every=refresh)
 
     def _second_stage_epochs(self) -> int:

@@ -58,9 +58,7 @@ class HypergraphEncoder(nn.Module):
         if model.layer == "convolution":
             return operators.convolution
         if model.layer == "attention":
-            return operators.attention(
-                signal, self.attention[depth], isinstance(inputs, CentredHypergraphInputs)
-            )
+            return operators.attention(signal, self.attention[depth], isinstance(inputs, CentredHypergraphInputs))
         if model.fast:
             return inputs.once("fast", lambda: operators.laplacian(_comparable(inputs.x), model.mediators))
         return operators.laplacian(signal, model.mediators)
@@ -70,9 +68,7 @@ def _comparable(x: Matrix) -> Tensor:
     """Dense rows with the distances of `x`'s: exactly, unless it is both sparse and too large to fill in."""
     if isinstance(x, Tensor) or len(x) * x.shape[1] <= 2**25:
         return x.to_dense()
-    return x @ torch.randn(x.shape[1], PROJECTED_WIDTH, generator=torch.Generator().manual_seed(0)).to(
-        x.device
-    )
+    return x @ torch.randn(x.shape[1], PROJECTED_WIDTH, generator=torch.Generator().manual_seed(0)).to(x.device)
 
 
 class HypergraphModel(DeepClusterer):
@@ -90,9 +86,7 @@ class HypergraphModel(DeepClusterer):
     learning_rate: Positive = 1e-3
     weight_decay: Weight = 0.0
 
-    citation = (
-        "Yadati et al. HyperGCN: A New Method for Training Graph Convolutional Networks on Hypergraphs. 2019."
-    )
+    citation = "Yadati et al. HyperGCN: A New Method for Training Graph Convolutional Networks on Hypergraphs. 2019."
 
     def prepared_features(self, data: Data, run: Run) -> Matrix:
         x = super().prepared_features(data, run)
@@ -108,9 +102,7 @@ class HypergraphModel(DeepClusterer):
             return self.weighed(Sparse.from_scipy(incidence, run.device))
 
         centred = isinstance(data, Graph) if self.hyperedges == "auto" else self.hyperedges != "attributes"
-        return (CentredHypergraphInputs if centred else HypergraphInputs)(
-            self.prepared_features(data, run), links
-        )
+        return (CentredHypergraphInputs if centred else HypergraphInputs)(self.prepared_features(data, run), links)
 
 
 class ClusteringNetwork(Network):
@@ -186,9 +178,7 @@ class HyperGCN(HypergraphModel):
 
     def train(self, network: ClusteringNetwork, trainer: Trainer) -> None:
         rate, decay = self.learning_rate, self.weight_decay
-        trainer.stage(
-            "pretrain", network.contrast, self.pretrain_epochs, rate, weight_decay=decay, has_clusters=False
-        )
+        trainer.stage("pretrain", network.contrast, self.pretrain_epochs, rate, weight_decay=decay, has_clusters=False)
         trainer.evaluate(lambda inputs: network.dec.start(network.embed(inputs) * self.radius))
         trainer.stage("cluster", network.loss, self.epochs, rate, weight_decay=decay)
 
@@ -203,9 +193,7 @@ class ClassifyingNetwork(Network):
     def loss(self, inputs: HypergraphInputs) -> Losses:
         assert self.known is not None
         known = self.known[inputs.items]
-        total = nn.functional.cross_entropy(
-            self.encoder(inputs).float(), known, ignore_index=-1, reduction="sum"
-        )
+        total = nn.functional.cross_entropy(self.encoder(inputs).float(), known, ignore_index=-1, reduction="sum")
         return {"cross_entropy": total / (known >= 0).sum().clamp(min=1)}
 
     def answer(self, inputs: HypergraphInputs) -> Answer:
@@ -231,6 +219,4 @@ class SemiSupervisedHyperGCN(HypergraphModel):
         return ClassifyingNetwork(self, inputs.x.shape[1], run)
 
     def train(self, network: ClassifyingNetwork, trainer: Trainer) -> None:
-        trainer.stage(
-            "classify", network.loss, self.epochs, self.learning_rate, weight_decay=self.weight_decay
-        )
+        trainer.stage("classify", network.loss, self.epochs, self.learning_rate, weight_decay=self.weight_decay)

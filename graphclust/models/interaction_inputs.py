@@ -55,9 +55,7 @@ class InteractionInputs(HypergraphInputs):
         taking_part = self.links.columns.unique()
         kinds = self.object_types[taking_part]
         chosen = {kind: taking_part[kinds == kind] for kind in kinds.unique().tolist()}
-        return {
-            kind: ObjectType(self.links.keep_columns(at), self.of_objects[at]) for kind, at in chosen.items()
-        }
+        return {kind: ObjectType(self.links.keep_columns(at), self.of_objects[at]) for kind, at in chosen.items()}
 
     def take(self, index: Tensor) -> InteractionInputs:
         """These interactions, with only the objects and attributes that they use."""
@@ -83,7 +81,5 @@ def first_few(members: Sparse, limit: int | None) -> Sparse:
     if limit is None:
         return members
     noise = torch.rand(len(members.values), generator=torch.Generator().manual_seed(0), dtype=torch.float64)
-    rank = (members.rows + noise.to(members.device)).argsort().argsort() - members.pattern.offsets[
-        members.rows
-    ]
+    rank = (members.rows + noise.to(members.device)).argsort().argsort() - members.pattern.offsets[members.rows]
     return members.with_values(members.values * (rank < limit))

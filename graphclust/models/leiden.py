@@ -27,9 +27,7 @@ class Leiden(Clusterer):
 
     n_neighbours: Size = NEIGHBOURS
 
-    citation = (
-        "Traag, Waltman, van Eck. From Louvain to Leiden: guaranteeing well-connected communities. 2019."
-    )
+    citation = "Traag, Waltman, van Eck. From Louvain to Leiden: guaranteeing well-connected communities. 2019."
     search_space: ClassVar[dict[str, Any]] = {"n_neighbours": [5, 10, 20]}
 
     def cluster(self, data: Data, run: Run) -> Answer:
@@ -39,9 +37,7 @@ class Leiden(Clusterer):
         members = sp.csr_array((np.ones(len(rank), dtype=np.float32), (np.arange(len(rank)), rank)))
         ties = (adjacency @ members[:, : run.k]).toarray()  # each node's edge weight into each cluster
         labels = np.where(rank < run.k, rank, (members.T @ ties).argmax(axis=1)[rank])
-        return Answer(
-            torch.from_numpy(ties), torch.nn.functional.one_hot(torch.from_numpy(labels), run.k).float()
-        )
+        return Answer(torch.from_numpy(ties), torch.nn.functional.one_hot(torch.from_numpy(labels), run.k).float())
 
 
 def _communities(edges: sp.coo_array, k: int) -> np.ndarray:

@@ -159,9 +159,5 @@ def _find_class(module: str | None, name: str) -> type[Clusterer]:
     for model_class in _subclasses(Clusterer):
         if _class_name(model_class) == (module, name):
             return model_class
-    remedy = (
-        "this graphclust has no such model"
-        if module is None
-        else f"import {module} first, or list it in plugins="
-    )
+    remedy = "this graphclust has no such model" if module is None else f"import {module} first, or list it in plugins="
     raise InputError(f"it holds a {name}; {remedy}.")

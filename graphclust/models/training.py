@@ -103,9 +103,7 @@ class Trainer:
     def _record(self, stage: str, losses: dict[str, float], has_clusters: bool) -> None:
         index = len(self.run.history)
         if not math.isfinite(losses["loss"]):
-            terms = ", ".join(
-                term for term, value in losses.items() if term != "loss" and not math.isfinite(value)
-            )
+            terms = ", ".join(term for term, value in losses.items() if term != "loss" and not math.isfinite(value))
             raise TrainingError(
                 f"The loss became {losses['loss']} at epoch {index} (stage {stage}, term {terms}). "
                 "Lower the learning rate, or bring the features to a smaller scale."

@@ -61,9 +61,7 @@ def trusted(data: Data, k: int, learned: Learned, trust: Trust = "auto") -> tupl
     features = own_features(data)
     measured = learned.recall("has_both", lambda: torch.tensor(features is not None and not is_vectors(data)))
     if measured:
-        evidence = Evidence(
-            *learned.recall("evidence", lambda: torch.tensor(weigh(data, k, learned.device))).tolist()
-        )
+        evidence = Evidence(*learned.recall("evidence", lambda: torch.tensor(weigh(data, k, learned.device))).tolist())
         choices |= evidence._asdict() | {"trust": evidence.believes if trust == "auto" else trust}
         if choices["trust"] == "both":
             return data, choices | {"restart": evidence.restart}
@@ -79,9 +77,7 @@ def trusted(data: Data, k: int, learned: Learned, trust: Trust = "auto") -> tupl
     links = graph_links(data, learned)
     # The structure's eigenvectors stand in for features: the first k as they are, and 2k by their strength.
     values, vectors = leading_eigenvectors(links, 2 * k)
-    described = torch.cat(
-        [unit_rows(vectors[:, :k]), 0.7 * unit_rows(vectors * values.clamp(min=0) ** 2)], dim=1
-    )
+    described = torch.cat([unit_rows(vectors[:, :k]), 0.7 * unit_rows(vectors * values.clamp(min=0) ** 2)], dim=1)
     return Graph(links.to_scipy(), described), choices | {"similarity_share": 0.0}
 
 
@@ -93,9 +89,7 @@ def weigh(data: Data, k: int, device: torch.device) -> Evidence:
         members = torch.nn.functional.one_hot(squared_distances(x, kmeans(x, k)).argmin(1), k).float()
         stays = _with_shuffles(walk, members).diagonal(dim1=1, dim2=2).sum(1)
         agreement = float(stays[0] - stays[1:].mean())
-        evidence = Evidence(
-            agreement, agreement / max(float(stays[1:].std()), 1e-6), agreement * _mean_degree(data)
-        )
+        evidence = Evidence(agreement, agreement / max(float(stays[1:].std()), 1e-6), agreement * _mean_degree(data))
         if evidence.significance <= CERTAIN:
             cross = _with_shuffles(walk, unit_rows(x[:, :TESTED_AXES].T).T)
             sizes = (cross - cross[1:].mean(0)).flatten(1).norm(dim=1)
@@ -127,7 +121,5 @@ def _communities(links: Sparse, k: int) -> float:
     ends = torch.cat([links.rows[upper], links.columns[upper]])
     ends = ends[torch.randperm(len(ends), device=ends.device)]  # every node keeps its degree
     rewired = Sparse.from_entries(ends, ends.roll(len(ends) // 2), links.values[upper].repeat(2), links.shape)
-    real, chance = (
-        leading_eigenvectors(graph, max(2, k), tolerance=0.02)[0][1:].mean() for graph in (links, rewired)
-    )
+    real, chance = (leading_eigenvectors(graph, max(2, k), tolerance=0.02)[0][1:].mean() for graph in (links, rewired))
     return float(real / chance.clamp(min=1e-6))

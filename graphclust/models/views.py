@@ -48,9 +48,7 @@ class ViewsNetwork(Network):
         model, views = self.model, self.views(inputs.x.to_dense())[1:]
         around = inputs.surroundings(torch.cat(views, dim=1), model.positive_hops)
         pairs = zip(views, around.split([view.shape[1] for view in views], dim=1), strict=True)
-        terms = [
-            nt_xent(view, view, model.temperature, model.negatives, positives) for view, positives in pairs
-        ]
+        terms = [nt_xent(view, view, model.temperature, model.negatives, positives) for view, positives in pairs]
         return {"contrastive": torch.stack(terms).mean()}
 
     def settle(self, inputs: Inputs) -> None:

@@ -70,15 +70,11 @@ class HypergraphOperators:
         of_node, of_hyperedge = (signal @ vector).float().unbind(1)
         if not centred:
             of_hyperedge = (self.members.with_values(1 / self.sizes) @ of_hyperedge[:, None])[:, 0].float()
-        scores = F.leaky_relu(
-            of_node.index_select(0, graph.rows) + of_hyperedge.index_select(0, graph.columns), 0.2
-        )
+        scores = F.leaky_relu(of_node.index_select(0, graph.rows) + of_hyperedge.index_select(0, graph.columns), 0.2)
         return self._convolution(segment_softmax(scores, graph.pattern))
 
     def _convolution(self, memberships: Tensor) -> Operator:
-        plain, weighted = (
-            self.incidence.with_values(v) for v in (memberships, memberships * self.incidence.values)
-        )
+        plain, weighted = (self.incidence.with_values(v) for v in (memberships, memberships * self.incidence.values))
         degrees = weighted.row_sums()
         isolated = degrees == 0
         scale = (degrees + isolated).rsqrt()

@@ -15,9 +15,7 @@ class Adam:
         self.groups = [(list(parameters), rate) for parameters, rate in groups]
         self.weight_decay = weight_decay
         self.state = {
-            p: (torch.zeros_like(p), torch.zeros_like(p), p.new_zeros(()))
-            for ps, _ in self.groups
-            for p in ps
+            p: (torch.zeros_like(p), torch.zeros_like(p), p.new_zeros(())) for ps, _ in self.groups for p in ps
         }
 
     @torch.no_grad()

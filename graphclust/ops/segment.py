@@ -31,6 +31,4 @@ def segment_argmax(scores: Tensor, pattern: Pattern) -> Tensor:
     """The position among all entries of each row's first largest score. No row may be empty."""
     is_best = scores == segment(scores, pattern, "max").index_select(0, pattern.rows)
     positions = torch.arange(len(scores), device=scores.device).where(is_best, len(scores) - 1)
-    return positions.new_full(pattern.shape[:1], len(scores)).scatter_reduce_(
-        0, pattern.rows, positions, "amin"
-    )
+    return positions.new_full(pattern.shape[:1], len(scores)).scatter_reduce_(0, pattern.rows, positions, "amin")

@@ -64,9 +64,7 @@ class Pattern:
         if dense.is_cpu or self._runs is None:
             return _bag(self.columns, dense, self.offsets, per_sample_weights=weights)
         offsets, runs = self._runs
-        return _bag(
-            runs.columns, _bag(self.columns, dense, offsets, per_sample_weights=weights), runs.offsets
-        )
+        return _bag(runs.columns, _bag(self.columns, dense, offsets, per_sample_weights=weights), runs.offsets)
 
     def transposed_times(self, values: Tensor, dense: Tensor) -> Tensor:
         pattern, order = self.transposed
@@ -77,16 +75,12 @@ class Pattern:
         if left.is_cpu:
             with warnings.catch_warnings(action="ignore"), full_precision(left):  # torch calls CSR a beta
                 blank = left.new_zeros(len(self.columns), dtype=torch.float32)
-                mask = torch.sparse_csr_tensor(
-                    self.offsets, self.columns, blank, self.shape, check_invariants=False
-                )
+                mask = torch.sparse_csr_tensor(self.offsets, self.columns, blank, self.shape, check_invariants=False)
                 sampled = torch.sparse.sampled_addmm(mask, left.detach().float(), right.detach().float().T)
             return sampled.values()
         step = block_rows(8 * left.shape[1], left.device)
         blocks = zip(self.rows.split(step), self.columns.split(step), strict=True)
-        return torch.cat(
-            [left.index_select(0, i).mul_(right.index_select(0, j)).sum(1).float() for i, j in blocks]
-        )
+        return torch.cat([left.index_select(0, i).mul_(right.index_select(0, j)).sum(1).float() for i, j in blocks])
 
 
 class Sparse:
@@ -99,9 +93,7 @@ class Sparse:
     @staticmethod
     def from_scipy(matrix: Any, device: torch.device | str = "cpu") -> Sparse:
         matrix = sp.csr_array(matrix)
-        offsets, columns = (
-            torch.tensor(part, device=device).long() for part in (matrix.indptr, matrix.indices)
-        )
+        offsets, columns = (torch.tensor(part, device=device).long() for part in (matrix.indptr, matrix.indices))
         values = torch.tensor(matrix.data, dtype=torch.float32, device=device)
         return Sparse(Pattern(offsets, columns, matrix.shape[1]), values)
 

@@ -32,9 +32,7 @@ def write_report(folder: Path, dataset: Dataset, model: Clusterer, record: Recor
     figures = {"map": plots.map_plot(places, labels[sample])} | dict(_figures(dataset, model, links))
     images = {name: plots.as_png(figure) for name, figure in figures.items()}
 
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
-    )
+    environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
     page = environment.get_template("cluster.html.jinja").render(
         record=record,
         n_items=data.n_items,
@@ -43,11 +41,7 @@ def write_report(folder: Path, dataset: Dataset, model: Clusterer, record: Recor
         n_points=len(sample),
         centres=plots.centres(places, labels[sample]),
         colour=plots.colour,
-        links_are="nearest neighbours"
-        if is_vectors(data)
-        else "edges"
-        if isinstance(data, Graph)
-        else "groups",
+        links_are="nearest neighbours" if is_vectors(data) else "edges" if isinstance(data, Graph) else "groups",
         images={name: base64.b64encode(image).decode() for name, image in images.items()},
     )
     write_whole(folder / PAGE, page)
@@ -60,10 +54,7 @@ def _item_names(dataset: Dataset) -> np.ndarray:
     ids = dataset.data.ids
     names = [None] * len(ids) if dataset.item_names is None else dataset.item_names
     return np.array(
-        [
-            f"{name} ({key})" if name and name != key else str(key)
-            for name, key in zip(names, ids, strict=True)
-        ],
+        [f"{name} ({key})" if name and name != key else str(key) for name, key in zip(names, ids, strict=True)],
         dtype=object,
     )
 
@@ -91,9 +82,7 @@ def _figures(dataset: Dataset, model: Clusterer, links: np.ndarray) -> Iterator[
         yield "fusion", plots.fusion_plot(fusion)
 
 
-def _clusters(
-    dataset: Dataset, model: Clusterer, names: np.ndarray, links: np.ndarray
-) -> Iterator[dict[str, Any]]:
+def _clusters(dataset: Dataset, model: Clusterer, names: np.ndarray, links: np.ndarray) -> Iterator[dict[str, Any]]:
     labels, k = model.labels_, model.n_clusters_
     distinguishing = traits(dataset.data, labels, k, names)
     typical = profile.typical_members(model.embedding_, labels, k)

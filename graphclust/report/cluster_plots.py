@@ -62,9 +62,7 @@ def sizes_plot(sizes: np.ndarray) -> Figure:
     return figure
 
 
-def heat_map(
-    shares: np.ndarray, texts: Any, rows: Sequence[str], row_title: str, column_title: str
-) -> Figure:
+def heat_map(shares: np.ndarray, texts: Any, rows: Sequence[str], row_title: str, column_title: str) -> Figure:
     figure, (axes,) = _panels(height=4.4)
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     figure.colorbar(image, label="share of the row")
@@ -116,13 +114,7 @@ def fusion_plot(weights: dict[str, np.ndarray]) -> Figure:
     """Each fusion's weights, as their mean and standard deviation over the items."""
     figure, panels = _panels(len(weights), width=max(2.2, 5.2 / len(weights)), height=3)
     for axes, (name, values) in zip(panels, weights.items(), strict=True):
-        parts = (
-            [str(index + 1) for index in range(values.shape[1])]
-            if name == "scales"
-            else ["GCN", "autoencoder"]
-        )
-        axes.bar(
-            parts, values.mean(axis=0), yerr=values.std(axis=0), color=colour(name == "scales"), capsize=3
-        )
+        parts = [str(index + 1) for index in range(values.shape[1])] if name == "scales" else ["GCN", "autoencoder"]
+        axes.bar(parts, values.mean(axis=0), yerr=values.std(axis=0), color=colour(name == "scales"), capsize=3)
         axes.set(title=name.replace("_", " "), ylim=(0, 1.05))
     return figure

@@ -37,9 +37,7 @@ def cluster_map(embedding: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndar
     if np.ptp(points, axis=0).any():
         points = PCA(min(MAP_COMPONENTS, *points.shape), random_state=0).fit_transform(points)
         if len(points) >= TSNE_FROM and points.shape[1] > 2:
-            points = TSNE(perplexity=min(30, len(points) / 4), max_iter=500, random_state=0).fit_transform(
-                points
-            )
+            points = TSNE(perplexity=min(30, len(points) / 4), max_iter=500, random_state=0).fit_transform(points)
         places[:, : points.shape[1]] = points[:, :2]
     places -= (places.min(axis=0) + places.max(axis=0)) / 2
     return sample, 0.5 + places / np.maximum(np.ptp(places, axis=0), 1e-30)

@@ -50,15 +50,11 @@ def to_csv(rows: list[Row], figures: list[Figure]) -> str:
         figure = next((figure for figure in figures if figure.describes(row)), None)
         line = {name: getattr(row, name) for name in _FACTS}
         for name in _MEASURES:
-            line |= {
-                f"{name}_{part}": getattr(row.measures.get(name), part, None) for part in ("mean", "std")
-            }
+            line |= {f"{name}_{part}": getattr(row.measures.get(name), part, None) for part in ("mean", "std")}
         line |= {name: getattr(row, name) for name in _STANDING}
         lines.append(line | {f"published_{name}": getattr(figure, name, None) for name in _PUBLISHED})
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [lines[0], *(map(_field, line.values()) for line in lines)]
-    )
+    csv.writer(text, lineterminator="\n").writerows([lines[0], *(map(_field, line.values()) for line in lines)])
     return text.getvalue()
 
 
@@ -73,9 +69,7 @@ def _field(value: Any) -> Any:
 
 
 def to_html(rows: list[Row], figures: list[Figure]) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
-    )
+    environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
     metric = "acc" if any("acc" in row.measures for row in rows) else "modularity"
     points = [
         {

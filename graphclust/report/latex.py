@@ -40,9 +40,7 @@ def to_latex(tables: list[Table]) -> str:
 
 
 def _widths(table: Table) -> list[int]:
-    columns = zip(
-        table.header, *([cell.text + cell.marks for cell in line] for line in table.lines), strict=True
-    )
+    columns = zip(table.header, *([cell.text + cell.marks for cell in line] for line in table.lines), strict=True)
     return [max(map(len, column)) for column in columns]
 
 

@@ -120,18 +120,14 @@ def _measures(record: Record) -> dict[str, float]:
 def _keep_best(rows: list[Row], metric: str) -> list[Row]:
     kept = []
     # Settings that were tuned on labels, and amounts of known labels, are no candidates for one another.
-    for model in grouped(
-        (row for row in rows if not row.semi_supervised), lambda row: (row.model, row.label_selected)
-    ):
+    for model in grouped((row for row in rows if not row.semi_supervised), lambda row: (row.model, row.label_selected)):
         choices = grouped(model, lambda row: row.dataset)
         if all(len(choice) == 1 for choice in choices):
             kept += model
             continue
         for choice in choices:
             row = max(choice, key=lambda row: goodness(row, metric))
-            row.name = with_settings(
-                row.model, f"best {metric}{' of those tuned on labels' * row.label_selected}"
-            )
+            row.name = with_settings(row.model, f"best {metric}{' of those tuned on labels' * row.label_selected}")
             row.label_selected |= metric in WITH_LABELS
             kept.append(row)
     return kept + [row for row in rows if row.semi_supervised]

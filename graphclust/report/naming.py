@@ -61,9 +61,7 @@ def with_settings(name: str, settings: str) -> str:
 
 def name_runs(records: Iterable[Record]) -> list[NamedRun]:
     """The runs, oldest first."""
-    runs = [
-        NamedRun(record, {}, {}) for record in sorted(records, key=lambda record: record.get("finished", ""))
-    ]
+    runs = [NamedRun(record, {}, {}) for record in sorted(records, key=lambda record: record.get("finished", ""))]
     for same in grouped(runs, lambda run: run.record["dataset"]):
         _add_differences(
             [run.dataset_settings for run in same], [run.config.get("dataset_options", {}) for run in same]
@@ -95,9 +93,7 @@ def name_runs(records: Iterable[Record]) -> list[NamedRun]:
 def _add_differences(names: list[dict[str, Any]], facts: list[dict[str, Any]]) -> None:
     """Adds to each name those of its facts in which the runs do not all agree."""
     first = facts[0]
-    differing = {
-        key for fact in facts if fact != first for key in fact | first if fact.get(key) != first.get(key)
-    }
+    differing = {key for fact in facts if fact != first for key in fact | first if fact.get(key) != first.get(key)}
     for name, fact in zip(names, facts, strict=True):
         name |= {key: fact[key] for key in differing if key in fact}
 

@@ -39,9 +39,7 @@ def _read(file: Path) -> list[Figure]:
         if not set(columns) <= set(table.fieldnames or ()):
             raise InputError(f"{file} needs the comma-separated columns {', '.join(columns)}.")
         for line in table:
-            acc, nmi = (
-                _fraction(line[name], f"{file}, line {table.line_num}: {name}") for name in ("acc", "nmi")
-            )
+            acc, nmi = (_fraction(line[name], f"{file}, line {table.line_num}: {name}") for name in ("acc", "nmi"))
             figures.append(Figure(line["model"], line["dataset"], acc, nmi, line["source"], line["protocol"]))
     return figures
 

@@ -23,9 +23,7 @@ def test_a_repeated_sweep_runs_only_what_is_new(shell):
     assert [(row["model"], row["runs"]) for row in shell.leaderboard()] == [("probe", "3")]
 
 
-@pytest.mark.parametrize(
-    "change", ["force=true", "model.noise=1", "dataset.seed=1", "n_clusters=2", "threads=1"]
-)
+@pytest.mark.parametrize("change", ["force=true", "model.noise=1", "dataset.seed=1", "n_clusters=2", "threads=1"])
 def test_a_changed_setting_is_never_served_a_stored_result(shell, change):
     shell.probe()
     shell.probe(change)

@@ -22,9 +22,7 @@ def test_the_printed_command_reruns_the_winner(shell, tmp_path, objective, pick)
     # An untuned model that loses, so that the command has to carry parameters.
     (tmp_path / "model").mkdir()
     (tmp_path / "model/noisy.yaml").write_text("name: probe\nper_dataset: {synthetic: {noise: 1000}}")
-    ended = shell(
-        "tune", *shell.probing, "model=noisy", "--config-dir=.", "trials=4", f"objective={objective}"
-    )
+    ended = shell("tune", *shell.probing, "model=noisy", "--config-dir=.", "trials=4", f"objective={objective}")
     winner = pick(shell.records(), key=lambda record: record["metrics"][objective])
     command = shlex.split(ended.out.splitlines()[-1])
     assert command[:3] == ["python", "-m", "graphclust"] and winner["changed"]

@@ -57,9 +57,7 @@ def test_small_hyperedges_become_cliques():
     weights = np.arange(1.0, 11)
     expected = (h * weights / np.maximum(h.sum(0) - 1, 1)) @ h.T
     np.fill_diagonal(expected, 0)
-    np.testing.assert_allclose(
-        as_graph(Hypergraph(h, weights=weights)).adjacency.toarray(), expected, rtol=1e-5
-    )
+    np.testing.assert_allclose(as_graph(Hypergraph(h, weights=weights)).adjacency.toarray(), expected, rtol=1e-5)
 
 
 def test_a_huge_hyperedge_costs_its_size_and_keeps_its_weight():
@@ -73,10 +71,7 @@ def test_sources_of_hyperedges():
     assert as_hypergraph(graph).incidence.toarray().tolist() == [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
     assert as_hypergraph(graph, "attributes").incidence.toarray().tolist() == graph.features.tolist()
     line = Graph(None, np.array([0, 1, 10, 11, 20, 21, 30, 31])[:, None])
-    assert (
-        as_hypergraph(line, "knn", 1).incidence.toarray().tolist()
-        == np.kron(np.eye(4), np.ones((2, 2))).tolist()
-    )
+    assert as_hypergraph(line, "knn", 1).incidence.toarray().tolist() == np.kron(np.eye(4), np.ones((2, 2))).tolist()
     assert as_interactions(graph).objects["near"].incidence.shape == (3, 3)
 
 

@@ -77,9 +77,7 @@ def test_every_entry_is_tested_documented_and_credited():
 
 def test_pins_are_the_mirrors(mirror):
     with (mirror / "manifest.csv").open() as file:
-        manifest = {
-            "{owner}/{repo}/{commit}/{path}".format(**row): row["sha256"] for row in csv.DictReader(file)
-        }
+        manifest = {"{owner}/{repo}/{commit}/{path}".format(**row): row["sha256"] for row in csv.DictReader(file)}
     assert all(pinned_files(name).items() <= manifest.items() for name in CATALOGUE)
 
 
@@ -93,9 +91,7 @@ def test_edges_and_labels_equal_sdcns(mirror, name):
 
 def test_citeseer_equals_sdcns_but_for_its_unlabelled_nodes(mirror):
     dataset, files = load_dataset("citeseer"), fetch("sdcn-reference")
-    assert (
-        Graph(from_pairs(read_integers(files["cite_graph.txt"]))).adjacency != dataset.data.adjacency
-    ).nnz == 0
+    assert (Graph(from_pairs(read_integers(files["cite_graph.txt"]))).adjacency != dataset.data.adjacency).nnz == 0
     assert (read_integers(files["cite_label.txt"]) - 1 == np.maximum(dataset.labels, 0)).all()
     assert dataset.data.features[dataset.labels < 0].nnz == 0
 
@@ -108,9 +104,7 @@ def test_usps_rows_are_in_sdcns_order(mirror):
         assert set(pairs[pairs[:, 0] == row, 1]) == set(np.square(x - x[row]).sum(axis=1).argsort()[1:4])
 
 
-@pytest.mark.parametrize(
-    "name", ["cora", "citeseer", "pubmed", "actor", "facebook-pages", "20news", "cora-cocitation"]
-)
+@pytest.mark.parametrize("name", ["cora", "citeseer", "pubmed", "actor", "facebook-pages", "20news", "cora-cocitation"])
 def test_features_lie_in_the_rows_of_their_labels(mirror, name):
     dataset = load_dataset(name)
     features, labels = dataset.data.features[-1000:], dataset.labels[-1000:]
@@ -141,9 +135,7 @@ def test_20news_hyperedges_are_its_feature_columns(mirror):
 
 def test_acm_interactions(mirror):
     dataset = load_dataset("acm-interactions")
-    sizes = {
-        kind: (*group.incidence.shape, group.incidence.nnz) for kind, group in dataset.data.objects.items()
-    }
+    sizes = {kind: (*group.incidence.shape, group.incidence.nnz) for kind, group in dataset.data.objects.items()}
     assert sizes == {"author": (4019, 7167, 13407), "subject": (4019, 60, 4019)}
     assert (dataset.data.features.shape, np.bincount(dataset.labels).tolist()) == (
         (4019, 1902),

@@ -21,9 +21,7 @@ def test_synthetic_follows_its_options():
     assert np.bincount(dataset.labels).tolist() == [1000] * 4
     assert len(rows) / 4000 == pytest.approx(12, rel=0.02)
     assert np.mean(dataset.labels[rows] == dataset.labels[columns]) == pytest.approx(0.6 + 0.4 / 4, abs=0.02)
-    assert np.linalg.norm(dataset.data.features[dataset.labels == 0].mean(axis=0)) == pytest.approx(
-        3, abs=0.15
-    )
+    assert np.linalg.norm(dataset.data.features[dataset.labels == 0].mean(axis=0)) == pytest.approx(3, abs=0.15)
     assert load_dataset("synthetic", hubs=0.6).data.adjacency.sum(axis=1).max() > 80
 
 

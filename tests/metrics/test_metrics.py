@@ -19,10 +19,7 @@ def test_scores_match_brute_force_and_scikit_learn(pairs):
     best = max((guess == labels).mean() for guess in renamed)
     f1 = max(
         np.mean(
-            [
-                2 * ((guess == c) & (labels == c)).sum() / ((guess == c).sum() + (labels == c).sum())
-                for c in classes
-            ]
+            [2 * ((guess == c) & (labels == c)).sum() / ((guess == c).sum() + (labels == c).sum()) for c in classes]
         )
         for guess in renamed
         if (guess == labels).mean() == best
@@ -54,9 +51,7 @@ def test_any_kind_of_label_and_unlabelled_items(labels):
     assert (repr(labels), clusters.tolist()) == (before, [4, 4, 0, 4, 9, 2])
 
 
-@pytest.mark.parametrize(
-    ("labels", "message"), [([0, 1], "2 labels but 3"), ([-1] * 3, "No item has a label")]
-)
+@pytest.mark.parametrize(("labels", "message"), [([0, 1], "2 labels but 3"), ([-1] * 3, "No item has a label")])
 def test_unusable_labels(labels, message):
     with pytest.raises(ValueError, match=message):
         score(labels, [0, 1, 2])
@@ -76,9 +71,7 @@ def test_graph_scores_match_networkx():
 def test_silhouette_matches_scikit_learn():
     points = np.random.default_rng(0).normal(size=(300, 4))
     clusters = np.append((points[:-1, 0] > 0).astype(int), 2)
-    assert silhouette(points, clusters) == pytest.approx(
-        reference.silhouette_score(points, clusters), abs=1e-4
-    )
+    assert silhouette(points, clusters) == pytest.approx(reference.silhouette_score(points, clusters), abs=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["graph", "hypergraph", "interactions"])

@@ -63,9 +63,7 @@ def test_empty_clusters_warn():
 def test_a_preset_too_large_for_memory_says_so_before_training(monkeypatch):
     monkeypatch.setattr(deep, "available_bytes", lambda device: 10**7)
     with pytest.raises(InputError, match=r"would need about 0.1 GB for 400 items.*without `_paper`"):
-        create_model("agcn_paper", n_clusters=4).fit(
-            planted().data, callbacks=[lambda _: pytest.fail("trained")]
-        )
+        create_model("agcn_paper", n_clusters=4).fit(planted().data, callbacks=[lambda _: pytest.fail("trained")])
 
 
 def test_history_and_callbacks_see_every_epoch():
@@ -75,9 +73,7 @@ def test_history_and_callbacks_see_every_epoch():
         (row["stage"], row["epoch"], row["stage"] == "pretrain") for row in model.history_
     ]
     assert len(seen) == 5
-    assert seen[-1].losses["loss"] == pytest.approx(
-        sum(seen[-1].losses[t] for t in ("reconstruction", "kl_q", "kl_z"))
-    )
+    assert seen[-1].losses["loss"] == pytest.approx(sum(seen[-1].losses[t] for t in ("reconstruction", "kl_q", "kl_z")))
     assert np.array_equal(seen[-1].labels(), model.labels_)
 
 
@@ -97,9 +93,7 @@ def test_large_data_moves_to_mini_batches_and_scores_as_well(monkeypatch, name, 
     whole, sample = accuracy(dataset, name), deep.Inputs.sample
     monkeypatch.setattr(deep, "WHOLE_UP_TO", 1000)
     monkeypatch.setattr(deep, "SAMPLE_SIZE", 400)
-    monkeypatch.setattr(
-        deep.Inputs, "sample", lambda *args: sizes.append(len(batch := sample(*args))) or batch
-    )
+    monkeypatch.setattr(deep.Inputs, "sample", lambda *args: sizes.append(len(batch := sample(*args))) or batch)
     assert accuracy(dataset, name) > whole - 0.03
     assert 100 < min(sizes) <= max(sizes) <= 400
 
@@ -121,9 +115,7 @@ def test_blobs_in_a_row_keep_apart_in_any_unit(name, centres, unit):
 def test_the_unit_of_edge_weights_does_not_matter(name):
     data = planted().data
     light, heavy = (
-        create_model(name, n_clusters=4, random_state=0).fit_predict(
-            Graph(data.adjacency * unit, data.features)
-        )
+        create_model(name, n_clusters=4, random_state=0).fit_predict(Graph(data.adjacency * unit, data.features))
         for unit in (2.0**-20, 2.0**20)
     )
     assert np.array_equal(light, heavy)
@@ -154,9 +146,7 @@ def test_each_refinement_changes_the_next_loss(refinement):
 def test_gcc_lda_weighs_noise_edges_down():
     dataset = planted(homophily=1.0)
     noise = sp.random_array((400, 400), density=0.006, rng=0).sign()
-    learned = (
-        GCCLDA(4, random_state=0).fit(Graph(dataset.data.adjacency + noise, dataset.data.features)).structure_
-    )
+    learned = GCCLDA(4, random_state=0).fit(Graph(dataset.data.adjacency + noise, dataset.data.features)).structure_
     edges = sp.triu(learned, k=1)
     across = dataset.labels[edges.row] != dataset.labels[edges.col]
     assert across.sum() > 500
@@ -173,9 +163,7 @@ def test_hypergcn_variants(variant):
 def test_semi_supervised_answers_in_the_users_classes():
     dataset = planted(kind="hypergraph")
     names = np.array(list("wxyz"), dtype=object)[dataset.labels]
-    model = create_model("hypergcn_semi", random_state=0, epochs=40).fit(
-        dataset.data, [*names[:40], *[None] * 360]
-    )
+    model = create_model("hypergcn_semi", random_state=0, epochs=40).fit(dataset.data, [*names[:40], *[None] * 360])
     assert (model.classes_[model.labels_] == names)[40:].mean() > 0.9
 
 
@@ -203,9 +191,7 @@ def order_log(seed, n=1500, k=4):
         "shop": one_hot(rng.integers(30, size=n), 30),
         "item": objects(80, "category"),
     }
-    return Interactions(
-        taking_part, one_hot(hours, 24), feature_names=[f"hour={h}" for h in range(24)]
-    ), cluster
+    return Interactions(taking_part, one_hot(hours, 24), feature_names=[f"hour={h}" for h in range(24)]), cluster
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -228,9 +214,7 @@ def test_ciah_depends_on_the_attributes_that_it_ranks_first(mirror):
         entries = ranked.tocoo()
         order = np.lexsort((-priority, entries.row))
         removed = order[np.arange(len(order)) - ranked.indptr[entries.row] < 10]
-        mask = sp.csr_array(
-            (np.ones(len(removed)), (entries.row[removed], entries.col[removed])), ranked.shape
-        )
+        mask = sp.csr_array((np.ones(len(removed)), (entries.row[removed], entries.col[removed])), ranked.shape)
         fewer = Interactions(data.objects, data.features - mask, feature_names=data.feature_names)
         return (model.predict(fewer) != model.labels_).mean()
 
@@ -253,9 +237,7 @@ def test_auto_is_right_more_often_where_it_is_confident():
     dataset = planted(n_nodes=1000, signal=1.5, degree=4)
     model = create_model("auto", n_clusters=4, random_state=0).fit(dataset.data)
     doubtful, confident = np.split(model.probabilities_.max(1).argsort(), 2)
-    worse, better = (
-        score(dataset.labels[half], model.labels_[half])["acc"] for half in (doubtful, confident)
-    )
+    worse, better = (score(dataset.labels[half], model.labels_[half])["acc"] for half in (doubtful, confident))
     assert better > worse + 0.1
 
 
@@ -286,14 +268,10 @@ def test_real_data(mirror, name, dataset, floor):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize(
-    "name", ["agcn", "gcc_lda", "hypergcn", "hypergraph_attention", "ciah", "ns4gc", "auto"]
-)
+@pytest.mark.parametrize("name", ["agcn", "gcc_lda", "hypergcn", "hypergraph_attention", "ciah", "ns4gc", "auto"])
 def test_a_gpu_scores_as_a_cpu_does(name):
     dataset = planted(n_nodes=1500)
-    assert accuracy(dataset, name, device="cuda") == pytest.approx(
-        accuracy(dataset, name, device="cpu"), abs=0.02
-    )
+    assert accuracy(dataset, name, device="cuda") == pytest.approx(accuracy(dataset, name, device="cpu"), abs=0.02)
 
 
 def test_ciah_takes_a_log_that_repeats_itself():

@@ -54,9 +54,7 @@ def graph(request):
     ],
 )
 def test_agcn(graph, switches):
-    network, inputs = built(
-        AGCN(features="raw", widths=(12, 12, 48, 5), identity_gain=None, **switches), graph
-    )
+    network, inputs = built(AGCN(features="raw", widths=(12, 12, 48, 5), identity_gain=None, **switches), graph)
     a = plain.normalised(torch.tensor(graph.adjacency.toarray()), "normalisation" in switches)
     losses, z = plain.agcn(network, a, inputs.x.to_dense())
     torch.testing.assert_close(network.answer(inputs).probabilities, z)
@@ -88,9 +86,7 @@ def test_gcc_lda(graph, structure, attributes, refining):
 def hyperedges():
     """Every padded size, with a singleton, an empty and a repeated hyperedge, and isolated nodes."""
     rng = np.random.default_rng(0)
-    lists = [
-        sorted(rng.choice(45, size, replace=False).tolist()) for size in (1, 0, 2, 3, 4, 5, 9, 17, 32, 3)
-    ]
+    lists = [sorted(rng.choice(45, size, replace=False).tolist()) for size in (1, 0, 2, 3, 4, 5, 9, 17, 32, 3)]
     lists.append(lists[3])
     h = torch.zeros(50, len(lists))
     for column, members in enumerate(lists):
@@ -125,9 +121,7 @@ def test_hypergraph_convolution_and_attention(hyperedges):
     assert_same_map(operators.attention(x, vector, False)(x), slow, x, vector)
 
     around = ((torch.rand(50, 50) < 0.1) | torch.eye(50, dtype=torch.bool)).float()
-    slow = (
-        plain.hypergraph_convolution(plain.hypergraph_attention(around, x, vector, True), torch.ones(50)) @ x
-    )
+    slow = plain.hypergraph_convolution(plain.hypergraph_attention(around, x, vector, True), torch.ones(50)) @ x
     fast = HypergraphOperators(Sparse.from_scipy(around.numpy())).attention(x, vector, True)(x)
     assert_same_map(fast, slow, x, vector)
 
@@ -188,8 +182,6 @@ def test_integrated_gradients_are_complete(interactions):
         log_q = network.dec(state["h"])
         total = inputs.x.with_values(network.attributions(inputs, state, log_q, steps=200)).row_sums()
         network.embeddings.zero_()
-        change = (log_q.exp() - network.dec(network(inputs)["h"]).exp()).gather(1, log_q.argmax(1, True))[
-            :, 0
-        ]
+        change = (log_q.exp() - network.dec(network(inputs)["h"]).exp()).gather(1, log_q.argmax(1, True))[:, 0]
     assert change.abs().mean() > 0.02
     torch.testing.assert_close(total, change, atol=2e-4, rtol=1e-3)

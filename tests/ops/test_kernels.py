@@ -30,9 +30,7 @@ from graphclust.ops.svd import principal_axes
 from tests import plain
 
 matrices = st.builds(
-    lambda rows, columns, density, seed: Sparse.from_scipy(
-        sp.random_array((rows, columns), density=density, rng=seed)
-    ),
+    lambda rows, columns, density, seed: Sparse.from_scipy(sp.random_array((rows, columns), density=density, rng=seed)),
     st.integers(1, 12),
     st.integers(1, 12),
     st.sampled_from([0.0, 0.2, 1.0]),
@@ -47,9 +45,7 @@ def seeded():
 
 def assert_same(fast, slow, *leaves, tolerance=1e-4):
     direction = torch.randn_like(slow)
-    sides = [
-        (side, *torch.autograd.grad(side, leaves, direction, retain_graph=True)) for side in (fast, slow)
-    ]
+    sides = [(side, *torch.autograd.grad(side, leaves, direction, retain_graph=True)) for side in (fast, slow)]
     assert_close(*sides, rtol=tolerance, atol=tolerance)
 
 
@@ -64,9 +60,7 @@ def test_sparse_products(a):
 
 @given(matrices, st.data())
 def test_sparse_selection(a, data):
-    rows, columns = (
-        torch.tensor(sorted(data.draw(st.sets(st.integers(0, n - 1), min_size=1)))) for n in a.shape
-    )
+    rows, columns = (torch.tensor(sorted(data.draw(st.sets(st.integers(0, n - 1), min_size=1)))) for n in a.shape)
     assert_close(a[rows].keep_columns(columns).to_dense(), a.to_dense()[rows][:, columns])
     assert_close(a.row_sums(), a.to_dense().sum(1))
 
@@ -173,9 +167,7 @@ def test_discriminant():
     x = torch.tensor(points).float()
     weights = discriminant(x, torch.tensor(labels), 3, shrinkage=0)
     expected = LinearDiscriminantAnalysis(solver="lsqr").fit(points, labels).predict_proba(points)
-    assert_close(
-        (x @ weights[:-1] + weights[-1]).softmax(1), torch.tensor(expected).float(), atol=1e-3, rtol=0
-    )
+    assert_close((x @ weights[:-1] + weights[-1]).softmax(1), torch.tensor(expected).float(), atol=1e-3, rtol=0)
 
 
 def test_adam_takes_torchs_steps():
@@ -193,9 +185,7 @@ def test_adam_takes_torchs_steps():
 def test_dec(nu):
     h, centres = torch.randn(20, 3, requires_grad=True), torch.randn(4, 3, requires_grad=True)
     log_q, q = dec.soft_assignment(h, centres, nu), plain.student(h, centres, nu)
-    assert_same(
-        dec.kl_divergence(dec.target_distribution(log_q), log_q), plain.kl(plain.target(q), q), h, centres
-    )
+    assert_same(dec.kl_divergence(dec.target_distribution(log_q), log_q), plain.kl(plain.target(q), q), h, centres)
 
 
 @pytest.mark.parametrize("n", [2, 1700])
@@ -203,9 +193,7 @@ def test_dec(nu):
 def test_exact_nt_xent_in_blocks(n, temperature):
     leaves = [torch.randn(n, 6, requires_grad=True) for _ in range(2)]
     first, second = map(unit_rows, leaves)
-    assert_same(
-        contrastive.nt_xent(first, second, temperature), plain.nt_xent(first, second, temperature), *leaves
-    )
+    assert_same(contrastive.nt_xent(first, second, temperature), plain.nt_xent(first, second, temperature), *leaves)
 
 
 def test_sampled_pair_losses_estimate_the_exact_ones():
@@ -213,9 +201,7 @@ def test_sampled_pair_losses_estimate_the_exact_ones():
     exact = ((first @ second.T - 0.6) / 0.1).sigmoid().masked_fill(torch.eye(600) > 0, 0).sum() / (600 * 599)
     assert_same(contrastive.mean_sigmoid(first, second, 0.6, 0.1, None), exact, first, second)
     assert_close(contrastive.mean_sigmoid(first, second, 0.6, 0.1, 100), exact, rtol=0.05, atol=0)
-    assert_close(
-        contrastive.nt_xent(first, second, 0.5, 100), plain.nt_xent(first, second, 0.5), rtol=0.01, atol=0
-    )
+    assert_close(contrastive.nt_xent(first, second, 0.5, 100), plain.nt_xent(first, second, 0.5), rtol=0.01, atol=0)
 
 
 @given(matrices)

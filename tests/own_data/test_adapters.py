@@ -38,9 +38,7 @@ def test_every_form_of_a_graph_is_that_graph(source):
     data = as_data(source)
     assert (data.adjacency == ADJACENCY).all()
     assert (data.features, data.ids.tolist()) == (None, list(range(24)))
-    assert (
-        score(GROUPS, create_model("diffusion", n_clusters=3, random_state=0).fit_predict(source))["acc"] == 1
-    )
+    assert score(GROUPS, create_model("diffusion", n_clusters=3, random_state=0).fit_predict(source))["acc"] == 1
 
 
 @pytest.mark.parametrize(
@@ -64,9 +62,7 @@ def test_a_square_batch_of_new_rows_is_still_features():
 
 def test_networkx_keeps_its_order_weights_and_attributes():
     graph = nx.MultiGraph()
-    graph.add_nodes_from(
-        [((1, 2), {"x": [1, 0], "label": "p"}), ("a", {"x": np.array([0, 1]), "label": "q"}), 7]
-    )
+    graph.add_nodes_from([((1, 2), {"x": [1, 0], "label": "p"}), ("a", {"x": np.array([0, 1]), "label": "q"}), 7])
     graph.add_weighted_edges_from([((1, 2), "a", 2), ((1, 2), "a", 3)])
     with pytest.warns(LabelColumnWarning, match="label"):
         data = as_data(graph)
@@ -75,9 +71,7 @@ def test_networkx_keeps_its_order_weights_and_attributes():
 
 
 def test_a_frame_keeps_its_row_order_and_loses_its_labels(people):
-    frame = people[::-1].assign(
-        target=1 + np.arange(90) % 3, flag=True, kind=pd.Categorical(np.arange(90) % 2)
-    )
+    frame = people[::-1].assign(target=1 + np.arange(90) % 3, flag=True, kind=pd.Categorical(np.arange(90) % 2))
     with pytest.warns(LabelColumnWarning, match="target"):
         model = create_model("kmeans", n_clusters=3).fit(frame)
     assert model.ids_.tolist() == frame.id.tolist()
@@ -106,18 +100,13 @@ def test_hetero_data_becomes_interactions():
 def test_pyg_hyperedges_and_weights():
     index = torch.tensor([[0, 1, 2], [1, 1, 0]])
     assert as_data(Data(x=torch.eye(3), hyperedge_index=index)).incidence.shape == (3, 2)
-    assert (
-        as_data(Data(x=torch.eye(3), edge_index=index, edge_weight=torch.tensor([2.0, 1, 1]))).adjacency[1, 0]
-        == 2
-    )
+    assert as_data(Data(x=torch.eye(3), edge_index=index, edge_weight=torch.tensor([2.0, 1, 1]))).adjacency[1, 0] == 2
 
 
 def test_any_pyg_dataset_class():
     karate = load_dataset("pyg", cls="KarateClub")
     assert (karate.data.n_items, karate.data.adjacency.nnz, karate.n_classes) == (34, 156, 4)
-    first, again = (
-        load_dataset("pyg", cls="FakeHeteroDataset", args={"avg_num_nodes": 30}) for _ in range(2)
-    )
+    first, again = (load_dataset("pyg", cls="FakeHeteroDataset", args={"avg_num_nodes": 30}) for _ in range(2))
     assert (first.data.features == again.data.features).all()
     with pytest.raises(InputError, match=r"Planetoid\(root, name"):
         load_dataset("pyg", cls="Planetoid")

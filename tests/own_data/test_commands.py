@@ -45,15 +45,9 @@ def test_predict_reads_new_files_as_the_run_did(command, people):
     people.rename(columns={"id": "who"}).iloc[[5], ::-1].to_csv("new.csv", index=False, sep=";", decimal=",")
     expected = cells(written("assignments.csv")).iloc[5, :2].tolist()
     command("predict", "run=results", "dataset.features=new.csv")
-    command(
-        "predict", f"model={written('model.safetensors')}", "dataset.features=new.csv", "output=out/p.csv"
-    )
-    assert (
-        cells("predictions.csv").iloc[0, :2].tolist() == cells("out/p.csv").iloc[0, :2].tolist() == expected
-    )
-    assert "overwrite" in command(
-        "predict", "run=results", "dataset.features=new.csv", "output=new.csv", fails=True
-    )
+    command("predict", f"model={written('model.safetensors')}", "dataset.features=new.csv", "output=out/p.csv")
+    assert cells("predictions.csv").iloc[0, :2].tolist() == cells("out/p.csv").iloc[0, :2].tolist() == expected
+    assert "overwrite" in command("predict", "run=results", "dataset.features=new.csv", "output=new.csv", fails=True)
     assert "needs run=" in command("predict", "dataset.features=new.csv", fails=True)
 
 
@@ -98,12 +92,8 @@ def test_the_report_in_a_browser(page):
 
 def test_what_the_report_says_of_clusters(read):
     labels = np.array([0, 0, 0, 2, 2, 2])
-    data = read(
-        features="id,age,city\na,10,Oslo\nb,20,Oslo\nc,30,Oslo\nd,70,Rome\ne,80,Rome\nf,90,Oslo\n"
-    ).data
-    first, empty, last = (
-        [(t.name, t.inside, t.outside) for t in found] for found in traits(data, labels, 3, data.ids)
-    )
+    data = read(features="id,age,city\na,10,Oslo\nb,20,Oslo\nc,30,Oslo\nd,70,Rome\ne,80,Rome\nf,90,Oslo\n").data
+    first, empty, last = ([(t.name, t.inside, t.outside) for t in found] for found in traits(data, labels, 3, data.ids))
     assert (first[0], empty, last[1]) == (("age low", "20", "80"), [], ("city=Rome", "67%", "0%"))
     assert [members[:1].tolist() for members in typical_members(data.features[:, :1], labels, 3)] == [
         [1],
@@ -120,12 +110,7 @@ def test_what_the_report_says_of_clusters(read):
 @pytest.mark.parametrize("title", ["An edge list with features", "An order log"])
 def test_the_worked_examples_run_and_show_what_the_docs_say(command, capsys, title):
     shutil.copytree(DOCS / "examples", "docs/examples")
-    section = (
-        (DOCS / "own-data-examples.md")
-        .read_text(encoding="utf-8")
-        .split(f"## {title}\n")[1]
-        .split("\n## ")[0]
-    )
+    section = (DOCS / "own-data-examples.md").read_text(encoding="utf-8").split(f"## {title}\n")[1].split("\n## ")[0]
     printed = ""
     for language, code in re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL):
         if language == "sh":

@@ -70,16 +70,12 @@ def test_names_are_readable_and_useless_columns_are_dropped(read):
     ],
 )
 def test_spellings_of_times_agree(content, spelling):
-    times = pd.DataFrame(
-        {"when": pd.to_datetime(["2024-03-01 00:05", "2024-03-15 12:30", "2024-04-02 23:00"])}
-    )
+    times = pd.DataFrame({"when": pd.to_datetime(["2024-03-01 00:05", "2024-03-15 12:30", "2024-04-02 23:00"])})
     assert content(as_data(times.when.dt.strftime(spelling)))[1:] == content(as_data(times))[1:]
 
 
 def test_dates_that_do_not_show_their_order_are_refused(refusal):
-    assert "'01/03/2024' may have the day or the month first" in refusal(
-        features="id,on\na,01/03/2024\nb,02/03/2024\n"
-    )
+    assert "'01/03/2024' may have the day or the month first" in refusal(features="id,on\na,01/03/2024\nb,02/03/2024\n")
 
 
 def test_a_missing_number_is_the_median(read):

@@ -51,9 +51,7 @@ WRITERS = {
     "e.jsonl": lambda path: EDGES.to_json(path, orient="records", lines=True),
     "e.graphml": lambda path: nx.write_graphml(nx.from_pandas_edgelist(EDGES, edge_attr=True), path),
     "e.npy": lambda path: np.save(path, EDGES.to_numpy().astype(str)),
-    "e[1]*.csv": lambda path: nx.to_pandas_adjacency(nx.from_pandas_edgelist(EDGES, edge_attr=True)).to_csv(
-        path
-    ),
+    "e[1]*.csv": lambda path: nx.to_pandas_adjacency(nx.from_pandas_edgelist(EDGES, edge_attr=True)).to_csv(path),
 }
 MATRIX_WRITERS = {
     "dense.npy": lambda path: np.save(path, RING),
@@ -227,9 +225,7 @@ def test_the_sdcn_layout_loads_as_it_is(read):
     features = np.random.default_rng(0).random((6, 20)).astype(np.float32)
     np.savetxt("x.txt", features)
     np.savetxt("x_graph.txt", [[0, 1], [1, 0], [4, 2]])
-    dataset = read(
-        suffix=".txt", edges="x_graph.txt", features="x.txt", labels="1\r\n2\r\n1\r\n1\r\n2\r\n2\r\n"
-    )
+    dataset = read(suffix=".txt", edges="x_graph.txt", features="x.txt", labels="1\r\n2\r\n1\r\n1\r\n2\r\n2\r\n")
     assert (dataset.data.features == features).all()
     assert (dataset.data.adjacency[2, 4], dataset.labels.tolist()) == (1, [0, 1, 0, 0, 1, 1])
 
@@ -253,9 +249,7 @@ def test_no_file_is_unpickled(refusal):
 
 def test_input_too_large_is_refused_before_it_is_read(refusal, monkeypatch):
     with Path("huge.npy").open("wb") as file:
-        np.lib.format.write_array_header_1_0(
-            file, {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**7)}
-        )
+        np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**7)})
     sp.save_npz("huge.npz", sp.coo_array((10**13, 10**13)))
     Path("bomb.csv.gz").write_bytes(gzip.compress(b"a,b\n" * 10**6))
     monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: type("Memory", (), {"available": 10**7}))
@@ -283,10 +277,7 @@ def test_bad_matrices_name_their_place(refusal):
     ],
 )
 def test_real_files_equal_the_catalogues_entry(mirror, name, files):
-    paths = {
-        role: next(mirror.rglob(file))
-        for role, file in zip(("edges", "features", "labels"), files, strict=True)
-    }
+    paths = {role: next(mirror.rglob(file)) for role, file in zip(("edges", "features", "labels"), files, strict=True)}
     own, entry = load_dataset("files", **paths), load_dataset(name)
     assert (own.data.adjacency.sign() != entry.data.adjacency).nnz == 0
     assert (own.data.features != entry.data.features[:, own.data.feature_names.astype(int)]).nnz == 0

@@ -9,9 +9,7 @@ import pytest
 from graphclust import create_model, load_dataset
 from graphclust.errors import InputError
 
-ORDERS = (
-    "Order ID,user,shop,items,hour,note\no2,007,Zoë,tea|cake,13,x\no1,NA,Bar,tea,9,x\no3,007,,cake,13,y\n"
-)
+ORDERS = "Order ID,user,shop,items,hour,note\no2,007,Zoë,tea|cake,13,x\no1,NA,Bar,tea,9,x\no3,007,,cake,13,y\n"
 
 
 def table(text=ORDERS, **options):
@@ -23,9 +21,7 @@ def test_participants_context_and_lists():
     dataset = table(participants=["user", "shop", "items"], multi_valued="items", context=["hour"])
     data = dataset.data
     assert data.ids.tolist() == ["o1", "o2", "o3"]
-    assert {
-        kind: (group.ids.tolist(), group.incidence.toarray().tolist()) for kind, group in data.objects.items()
-    } == {
+    assert {kind: (group.ids.tolist(), group.incidence.toarray().tolist()) for kind, group in data.objects.items()} == {
         "user": (["007", "NA"], [[0, 1], [1, 0], [1, 0]]),
         "shop": (["Bar", "Zoë"], [[1, 0], [0, 1], [0, 0]]),
         "items": (["cake", "tea"], [[0, 1], [1, 1], [1, 0]]),
@@ -56,9 +52,7 @@ def test_attribute_tables_are_matched_by_id():
         ["tier=basic", "tier=gold"],
         [[0, 1], [1, 0]],
     )
-    with pytest.raises(
-        InputError, match=r"orders.csv, row 5, column 'user': the id 'new' is not in users.csv"
-    ):
+    with pytest.raises(InputError, match=r"orders.csv, row 5, column 'user': the id 'new' is not in users.csv"):
         table(ORDERS + "o4,new,Bar,tea,9,x\n", participants=["user"], attributes={"user": "users.csv"})
 
 

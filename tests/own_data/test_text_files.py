@@ -37,9 +37,7 @@ SAVED_AS = {
     "trailing separators": lambda text: text.replace("\n", ",\n"),
     "header again": lambda text: after_header(text, text.partition("\n")[0]),
     "reversed columns": lambda text: "".join(",".join(row.split(",")[::-1]) + "\n" for row in text.split()),
-    "pandas index": lambda text: "".join(
-        f"{i - 1 if i else ''},{row}\n" for i, row in enumerate(text.split())
-    ),
+    "pandas index": lambda text: "".join(f"{i - 1 if i else ''},{row}\n" for i, row in enumerate(text.split())),
 }
 
 
@@ -152,9 +150,7 @@ def test_options_settle_what_is_ambiguous(read):
     assert read(edges="a,b,c\n1,2,3\n" + EDGES, skip=2).data.n_items == 4
 
 
-IDS = st.text("ab0 ,;|\t\"'ë#.", min_size=1, max_size=5).filter(
-    lambda text: text == text.strip() and text[0] != "#"
-)
+IDS = st.text("ab0 ,;|\t\"'ë#.", min_size=1, max_size=5).filter(lambda text: text == text.strip() and text[0] != "#")
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], phases=[Phase.generate])

@@ -106,9 +106,7 @@ def test_a_seed_counts_once():
 
 
 def test_published_splits_are_averaged_like_seeds():
-    (row,) = build_rows(
-        run for split in (1, 2) for run in runs("m", "d", [split / 4], config={"known": split})
-    )
+    (row,) = build_rows(run for split in (1, 2) for run in runs("m", "d", [split / 4], config={"known": split}))
     assert (row.name, row.runs, row.measures["acc"].mean) == ("m (known=splits)", 2, 0.375)
 
 
@@ -183,13 +181,9 @@ def test_names_stay_text_in_csv_and_markdown(awkward, tmp_path):
 
 @pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs pdflatex")
 def test_the_latex_compiles_and_names_stay_text(awkward, tmp_path):
-    document = (
-        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{leaderboard}\end{document}"
-    )
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{leaderboard}\end{document}"
     (tmp_path / "paper.tex").write_text(document)
-    subprocess.run(
-        ["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper"], cwd=tmp_path, check=True
-    )
+    subprocess.run(["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper"], cwd=tmp_path, check=True)
     text = subprocess.check_output(["pdftotext", tmp_path / "paper.pdf", "-"], text=True)
     assert "input{x} 50% & #1" in " ".join(text.split()) and "[U+6570]" in text
     assert r"\textbf{39.0}" in (tmp_path / "leaderboard.tex").read_text(encoding="utf-8")

@@ -83,9 +83,5 @@ def _ends(table: Table, source: Any, target: Any) -> tuple[str, str]:
     others = list(table.without(table.find(roles.WEIGHT)).columns)
     if len(others) == 2 or (len(others) > 2 and not table.has_header):
         return others[0], others[1]
-    remedy = (
-        "Name them with source and target." if len(others) > 2 else "Is it cut short, or separator needed?"
-    )
-    raise InputError(
-        f"{table.name} needs two columns for an edge's ends, and has: {listing(table.columns)}. {remedy}"
-    )
+    remedy = "Name them with source and target." if len(others) > 2 else "Is it cut short, or separator needed?"
+    raise InputError(f"{table.name} needs two columns for an edge's ends, and has: {listing(table.columns)}. {remedy}")

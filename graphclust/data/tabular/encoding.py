@@ -73,9 +73,7 @@ class Encoded:
 def selection(index: np.ndarray, count: int) -> sp.csr_array:
     """The matrix that picks the rows at `index` out of `count`, and zeros for -1."""
     rows = np.flatnonzero(index >= 0)
-    return sp.csr_array(
-        (np.ones(len(rows), dtype=np.float32), (rows, index[rows])), shape=(len(index), count)
-    )
+    return sp.csr_array((np.ones(len(rows), dtype=np.float32), (rows, index[rows])), shape=(len(index), count))
 
 
 def encode(source: Table | NamedMatrix, hints: Hints | None = None, plan: Plan | None = None) -> Encoded:
@@ -149,9 +147,7 @@ def _in_name_order(names: Iterable[str]) -> list[str]:
 
 def _plan_table(table: Table, hints: Hints) -> Plan:
     inputs = [column for column in table.columns if hints.kinds.get(column) != "ignore"]
-    kinds = {
-        column: hints.kinds.get(column) or columns.kind_of(table, column) for column in _in_name_order(inputs)
-    }
+    kinds = {column: hints.kinds.get(column) or columns.kind_of(table, column) for column in _in_name_order(inputs)}
     values = {c: numbers(table, c, columns.NOT_A_NUMBER) for c, kind in kinds.items() if kind == "number"}
     as_given = hints.scale is False
     if hints.scale is None and values and set(kinds.values()) <= {"number", "empty"}:
@@ -191,8 +187,7 @@ def _aligned(source: Table | NamedMatrix, plan: Plan) -> Features:
     if source.names is None or source.names == inputs:
         if source.values.shape[1] != plan["width"]:
             raise InputError(
-                f"The model was fitted on {plan['width']} features, "
-                f"but {source.name} has {source.values.shape[1]}."
+                f"The model was fitted on {plan['width']} features, but {source.name} has {source.values.shape[1]}."
             )
         return source.values
     found = pd.Index(source.names).get_indexer(inputs or list(map(str, range(plan["width"]))))

@@ -46,7 +46,5 @@ def _buckets(texts: pa.Array) -> np.ndarray:
     if bounds[0] == bounds[-1]:
         return np.zeros(len(texts), dtype=np.uint8)
     content, starts, lengths = np.frombuffer(content, np.uint8), bounds[:-1], np.diff(bounds)
-    last, middle, early = (
-        content.take(starts + at, mode="clip") for at in (lengths - 1, lengths >> 1, lengths >> 2)
-    )
+    last, middle, early = (content.take(starts + at, mode="clip") for at in (lengths - 1, lengths >> 1, lengths >> 2))
     return (last + 7 * middle + 13 * early) * (lengths > 0) % BUCKETS

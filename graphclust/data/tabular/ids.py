@@ -41,9 +41,7 @@ class Ids:
             # NumPy saves whole numbers as 1.000e+00.
             with suppress(pa.ArrowInvalid):
                 rows = texts.cast(pa.float64()).to_numpy()
-                return np.where((rows >= 0) & (rows < len(self)) & (rows == np.floor(rows)), rows, -1).astype(
-                    int
-                )
+                return np.where((rows >= 0) & (rows < len(self)) & (rows == np.floor(rows)), rows, -1).astype(int)
         return pc.index_in(_keys(texts), _keys(self.texts)).fill_null(-1).to_numpy()
 
     def to_numpy(self) -> np.ndarray:
@@ -97,9 +95,7 @@ def mentioned_ids(table: Table, *columns: str) -> tuple[np.ndarray, Ids]:
         return table.place(row, columns[column])
 
     for position in np.flatnonzero(matches(texts, "^$|\n"))[:1]:
-        problem = (
-            "the id runs over several lines. Is a quote unclosed?" if texts[position].as_py() else "no id."
-        )
+        problem = "the id runs over several lines. Is a quote unclosed?" if texts[position].as_py() else "no id."
         raise InputError(f"{place(position)}: {problem}")
     return codes, Ids(texts, table.name, place)
 

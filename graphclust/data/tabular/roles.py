@@ -54,6 +54,5 @@ def label_columns(names: Iterable[str]) -> list[str]:
 def names_a_code(name: str) -> bool:
     """Whether numbers in this column stand for things, not amounts."""
     return bool(
-        re.search(r"(^|_)(id|code|zip|zipcode|postcode|sku)$", name_key(name))
-        or re.search("[a-z]I[dD]$", name)
+        re.search(r"(^|_)(id|code|zip|zipcode|postcode|sku)$", name_key(name)) or re.search("[a-z]I[dD]$", name)
     )

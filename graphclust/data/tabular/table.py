@@ -62,9 +62,7 @@ class Table:
         columns: dict[str, pa.Array] = {}
         for column, values in frame.items():
             columns |= _arrow_columns(str(column), values)
-        categorical = tuple(
-            str(c) for c, kind in frame.dtypes.items() if isinstance(kind, pd.CategoricalDtype)
-        )
+        categorical = tuple(str(c) for c, kind in frame.dtypes.items() if isinstance(kind, pd.CategoricalDtype))
         has_header = list(frame.columns) != list(range(frame.shape[1]))
         return Table(name, columns, np.arange(len(frame)), has_header, categorical=categorical)
 
@@ -117,16 +115,12 @@ class Table:
         return replace(self, columns=columns, rows=self.rows[index])
 
     def without(self, *names: str | None) -> Table:
-        return replace(
-            self, columns={name: cells for name, cells in self.columns.items() if name not in names}
-        )
+        return replace(self, columns={name: cells for name, cells in self.columns.items() if name not in names})
 
     @cached_property
     def has_decimal_commas(self) -> bool:
         """Whether an early cell is a number whose comma cannot stand between thousands."""
-        cells = pa.chunked_array(
-            [c[:200] for c in self.columns.values() if c.type == pa.large_string()] or [[""]]
-        )
+        cells = pa.chunked_array([c[:200] for c in self.columns.values() if c.type == pa.large_string()] or [[""]])
         return bool(matches(cells, r"^[+-]?[\d.]*\d,(\d{1,2}|\d{4,})$").any())
 
 
@@ -159,15 +153,10 @@ def _arrow_columns(name: str, values: pd.Series) -> dict[str, pa.Array]:
 
 def _sequence_columns(name: str, values: pd.Series, present: np.ndarray) -> dict[str, pa.Array]:
     lists = [cell.tolist() if hasattr(cell, "tolist") else cell for cell in values]
-    lists = [
-        list(cell) if _is_sequence(cell) else [cell] * int(ok)
-        for cell, ok in zip(lists, present, strict=True)
-    ]
+    lists = [list(cell) if _is_sequence(cell) else [cell] * int(ok) for cell, ok in zip(lists, present, strict=True)]
     filled = [cell for cell, ok in zip(lists, present, strict=True) if ok]
     if len(set(map(len, filled))) == 1 and np.asarray(filled).dtype.kind in "biuf":
         vectors = np.full((len(filled[0]), len(lists)), np.nan)
         vectors[:, present] = np.transpose(filled)
-        return {
-            f"{name}[{index}]": pa.array(entries, from_pandas=True) for index, entries in enumerate(vectors)
-        }
+        return {f"{name}[{index}]": pa.array(entries, from_pandas=True) for index, entries in enumerate(vectors)}
     return {name: pa.array([list(map(str, cell)) for cell in lists], pa.list_(pa.string()))}

@@ -25,9 +25,7 @@ def is_day_first(table: Table, column: str, assumed: bool | None = None) -> bool
     table.refuse(month_first & day_first.any(), column, f"{{}} has the month first, unlike others. {_REMEDY}")
     if day_first.any() or month_first.any():
         return bool(day_first.any())
-    table.refuse(
-        year_last & (assumed is None), column, f"{{}} may have the day or the month first. {_REMEDY}"
-    )
+    table.refuse(year_last & (assumed is None), column, f"{{}} may have the day or the month first. {_REMEDY}")
     return assumed
 
 
@@ -45,9 +43,7 @@ def parts_of_times(table: Table, column: str, day_first: bool | None) -> tuple[n
         ],
         dtype="datetime64[s]",
     )
-    months, weekdays = (
-        pd.Series(part.to_numpy()[codes]) for part in (days.dt.strftime("%Y-%m"), days.dt.day_name())
-    )
+    months, weekdays = (pd.Series(part.to_numpy()[codes]) for part in (days.dt.strftime("%Y-%m"), days.dt.day_name()))
     unread = (months.isna() & ((date != "") | (hour == ""))).to_numpy() & ~matches(texts, MISSING)
     table.refuse(unread, column, f"{{}} is not a time. {_REMEDY}")
     hours, half = hour[hour != ""].astype(int), half[hour != ""].str.lower()

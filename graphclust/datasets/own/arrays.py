@@ -68,9 +68,7 @@ def read_matrix_market(source: Source) -> Any:
 
 def _check_npy(stream: IO[bytes], name: str) -> None:
     first = np.lib.format.read_magic(stream) == (1, 0)
-    shape, _, dtype = (np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0)(
-        stream
-    )
+    shape, _, dtype = (np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0)(stream)
     if dtype.hasobject:
         raise InputError(f"{name} holds pickled objects, which are never loaded. Save plain numbers or text.")
     require_memory(math.prod(shape) * max(BYTES_PER_ENTRY, 2 * dtype.itemsize), f"{name}, of shape {shape},")

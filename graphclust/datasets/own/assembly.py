@@ -17,9 +17,7 @@ from graphclust.errors import InputError, unknown
 def check_named_columns(options: TableOptions, tables: Iterable[Any]) -> None:
     """A column that the user names must be in one of the tables. New data may lack those it does not need."""
     tables = [table for table in tables if isinstance(table, Table)]
-    named = [column for column, _ in options.named_kinds()] + [options.display] * (
-        options.display is not None
-    )
+    named = [column for column, _ in options.named_kinds()] + [options.display] * (options.display is not None)
     for column in named if options.like is None else ():
         if all(table.find([column]) is None for table in tables):
             columns = [name for table in tables for name in table.columns]

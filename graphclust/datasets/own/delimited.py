@@ -89,12 +89,8 @@ class Delimited:
             expected = replace(expected, names_header=lambda _: False)
         head = self.rows(HEAD_ROWS)
         cells = [cell for row in head for cell in row.cells]
-        self.source.require_memory(
-            MEMORY_PER_BYTE + MEMORY_PER_CELL * len(cells) / max(1, len(",".join(cells)))
-        )
-        first = first_of_table(
-            head, expected, self.separator == WHITESPACE, keep_titles=self.dialect.skip is not None
-        )
+        self.source.require_memory(MEMORY_PER_BYTE + MEMORY_PER_CELL * len(cells) / max(1, len(",".join(cells))))
+        first = first_of_table(head, expected, self.separator == WHITESPACE, keep_titles=self.dialect.skip is not None)
         if first is None:
             raise InputError(f"{self.source} has no rows.")
         self.note_skipped([row for row in head if row.number < first.number])
@@ -169,9 +165,7 @@ class Delimited:
         if header is not None and columns:
             name = next(reversed(table.columns))
             again = table.take(np.flatnonzero(as_mask(pc.equal(table.text(name), name))))
-            repeats = np.all(
-                [as_mask(pc.equal(again.text(column), column)) for column in table.columns], axis=0
-            )
+            repeats = np.all([as_mask(pc.equal(again.text(column), column)) for column in table.columns], axis=0)
             if repeats.any():
                 self.notes.append(f"{self.source}: skipped {repeats.sum():,} repeats of the header")
                 table = table.take(np.flatnonzero(~np.isin(table.rows, again.rows[repeats])))
@@ -188,11 +182,7 @@ class Delimited:
             for row in self._records(text):
                 length = len(row.cells)
                 short = length < least and any(row.cells) and not is_comment(row.cells[0])
-                long = (
-                    length > most
-                    if most
-                    else any(row.cells[len(first.cells) :]) and not is_comment(row.cells[0])
-                )
+                long = length > most if most else any(row.cells[len(first.cells) :]) and not is_comment(row.cells[0])
                 if row.number > first.number and (short or long):
                     raise InputError(
                         f"{self.source}, row {row.number}: {self.separator.join(row.cells)[:60]!r} "

@@ -102,9 +102,7 @@ def _from_long(table: Table, wanted_id: Any, count_repeats: bool) -> Rows:
     (rows,), ids = mentioned_ids(table, item)
     (columns,), features = mentioned_ids(table, feature)
     names, note = features.texts.to_pylist(), f"ids from column {item}, features from column {feature}"
-    _, first, pair = np.unique(
-        rows.astype(np.int64) * len(names) + columns, return_index=True, return_inverse=True
-    )
+    _, first, pair = np.unique(rows.astype(np.int64) * len(names) + columns, return_index=True, return_inverse=True)
     values, is_text = np.ones(len(table)), False
     if value is not None:
         note += f", values from column {value}"
@@ -113,24 +111,19 @@ def _from_long(table: Table, wanted_id: Any, count_repeats: bool) -> Rows:
         is_text = bool((2 * np.bincount(columns, other) > np.bincount(columns)).any())
         values = np.array(table.text(value).to_pylist()) if is_text else np.nan_to_num(numbers(table, value))
         if is_text or not count_repeats:
-            problem = (
-                "{} differs from an earlier value of this id and feature. count_repeats=true adds numbers up."
-            )
+            problem = "{} differs from an earlier value of this id and feature. count_repeats=true adds numbers up."
             table.refuse(values != values[first[pair]], value, problem)
     if ignored:
         note += f"; ignored {listing(ignored)}"
     if repeats := len(table) - len(first):
-        note += (
-            f"; {repeats:,} repeated rows {'added up' if count_repeats and not is_text else 'counted once'}"
-        )
+        note += f"; {repeats:,} repeated rows {'added up' if count_repeats and not is_text else 'counted once'}"
     cells: Table | NamedMatrix
     if is_text:
         require_memory(24 * len(ids) * len(names), str(table.name))
         index = np.full((len(names), len(ids)), -1)
         index[columns, rows] = np.arange(len(table))
         wide = {
-            name: table.text(str(value)).take(pa.array(at, mask=at < 0))
-            for name, at in zip(names, index, strict=True)
+            name: table.text(str(value)).take(pa.array(at, mask=at < 0)) for name, at in zip(names, index, strict=True)
         }
         cells = replace(table, columns=wide, rows=table.rows[index.max(axis=0)], has_header=True)
     else:
@@ -146,9 +139,7 @@ def _from_lists(lists: Lists, layout: str | None) -> Rows:
     lists = Lists(lists.name, ids.texts.to_pylist(), [lists.values[row - 1] for row in keys.rows])
     even = len(set(map(len, lists.values))) == 1
     if layout is None and not any(isinstance(value, str) for row in lists.values for value in row):
-        fractions = any(
-            isinstance(value, float) and not value.is_integer() for row in lists.values for value in row
-        )
+        fractions = any(isinstance(value, float) and not value.is_integer() for row in lists.values for value in row)
         if fractions or (even and any(len(set(row)) < len(row) for row in lists.values)):
             layout = "wide"
         elif even:
@@ -160,8 +151,7 @@ def _from_lists(lists: Lists, layout: str | None) -> Rows:
         for key, row in zip(lists.keys, lists.values, strict=True):
             if len(row) != len(lists.values[0]):
                 raise InputError(
-                    f"{lists.name}: {key!r} has {len(row)} numbers, "
-                    f"but {lists.keys[0]!r} has {len(lists.values[0])}."
+                    f"{lists.name}: {key!r} has {len(row)} numbers, but {lists.keys[0]!r} has {len(lists.values[0])}."
                 )
         table = Bare(lists.name, np.array(lists.values, dtype=object)).as_table()
         return Rows(replace(table, rows=keys.rows), ids, "a vector for each id")

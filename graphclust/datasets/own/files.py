@@ -60,9 +60,7 @@ def load(options: Options) -> Dataset:
         raise InputError("dataset=files needs edges, hyperedges or features, as in dataset.edges=edges.csv.")
     if isinstance(options.edges, str | Path) and formats.GRAPHML in str(options.edges).lower()[-12:]:
         given.setdefault("features", options.edges)  # GraphML holds the nodes too
-    content = {
-        role: formats.read(location, role, options.dialect(role), notes) for role, location in given.items()
-    }
+    content = {role: formats.read(location, role, options.dialect(role), notes) for role, location in given.items()}
     plan = options.schema()["plan"]
 
     links, features = _read_links_and_features(content, options, plan)
@@ -82,12 +80,8 @@ def load(options: Options) -> Dataset:
         # The features may hold the labels' column too: they are the same file, or have one of that name.
         shared = labelled and (labelled.ids.origin == features.ids.origin or label_cells.has_header)
         hidden = cells.find([column]) if shared and isinstance(cells, Table) else None
-        encoded, note = assembly.encode_cells(
-            cells, options, plan, labels=hidden, unused=[features.id_column]
-        )
-        notes.append(
-            f"features from {features.ids.origin}: {len(features.ids):,} items, {features.note}; {note}"
-        )
+        encoded, note = assembly.encode_cells(cells, options, plan, labels=hidden, unused=[features.id_column])
+        notes.append(f"features from {features.ids.origin}: {len(features.ids):,} items, {features.note}; {note}")
         data = (
             vectors(encoded, items.to_numpy(), " If these are new rows to predict, pass like=model.")
             if data is None
@@ -99,9 +93,7 @@ def load(options: Options) -> Dataset:
         labels, class_names, note = assembly.classes(label_cells, column)
         notes.append(f"labels from {labelled.ids.origin}: {labelled.note}; {note}")
     assert data is not None
-    return Dataset(
-        "files", data, labels, tuple(notes), class_names, assembly.item_names(options, [cells, label_cells])
-    )
+    return Dataset("files", data, labels, tuple(notes), class_names, assembly.item_names(options, [cells, label_cells]))
 
 
 def _read_links_and_features(
@@ -113,9 +105,7 @@ def _read_links_and_features(
         links = {}
         if "edges" in content:
             names = ("source", "target", "weight", "count_repeats")
-            links["edges"] = read_edges(
-                content["edges"], known, **{name: getattr(options, name) for name in names}
-            )
+            links["edges"] = read_edges(content["edges"], known, **{name: getattr(options, name) for name in names})
         if "hyperedges" in content:
             weight = None if links else options.weight
             links["hyperedges"] = read_hyperedges(
@@ -125,9 +115,7 @@ def _read_links_and_features(
 
     def read_rows(known: Ids | None) -> Rows:
         reserved = sorted(input_keys(plan))
-        return read_features(
-            content["features"], known, options.id, options.layout, options.count_repeats, reserved
-        )
+        return read_features(content["features"], known, options.id, options.layout, options.count_repeats, reserved)
 
     try:
         links = read_links(None)
@@ -136,9 +124,7 @@ def _read_links_and_features(
             raise
         features = read_rows(None)
         return read_links(features.ids), features
-    return links, read_rows(
-        next((found.ids for found in links.values()), None)
-    ) if "features" in content else None
+    return links, read_rows(next((found.ids for found in links.values()), None)) if "features" in content else None
 
 
 def _items(
@@ -155,9 +141,7 @@ def _items(
     numbered = [ids for ids in files if ids.numbered]
     for ids in numbered[1:]:
         if len(ids) != len(numbered[0]):
-            raise InputError(
-                f"{ids.origin} has {len(ids):,} rows, but {numbered[0].origin} has {len(numbered[0]):,}."
-            )
+            raise InputError(f"{ids.origin} has {len(ids):,} rows, but {numbered[0].origin} has {len(numbered[0]):,}.")
     # Bare rows also count the nodes that an edge list cannot name: those without an edge.
     complete = features is not None and features.lists_every_item
     items = files[0] if complete or not numbered else numbered[0]
@@ -165,20 +149,13 @@ def _items(
         strangers = np.flatnonzero(items.locate(ids.texts) < 0) if ids is not items else np.arange(0)
         if not len(strangers):
             continue
-        expected = (
-            not (complete or numbered)
-            and ids in linked
-            and (features is None or 2 * len(strangers) < len(ids))
-        )
+        expected = not (complete or numbered) and ids in linked and (features is None or 2 * len(strangers) < len(ids))
         action = policy or ("keep" if expected else "refuse")
-        first = (
-            f"{ids.place(strangers[0])}: the id {ids.texts[strangers[0]].as_py()!r} is not in {items.origin}"
-        )
+        first = f"{ids.place(strangers[0])}: the id {ids.texts[strangers[0]].as_py()!r} is not in {items.origin}"
         first += ", whose rows count from 0" * items.numbered
         if action == "refuse":
             raise InputError(
-                f"{first} ({len(strangers):,} unknown in all). "
-                "Correct it, or set unknown_ids to keep or drop."
+                f"{first} ({len(strangers):,} unknown in all). Correct it, or set unknown_ids to keep or drop."
             )
         notes.append(f"{first}; {len(strangers):,} such ids {'kept' if action == 'keep' else 'dropped'}")
         if action == "keep":
@@ -213,9 +190,7 @@ def _linked(links: dict[str, Links], items: Ids, notes: list[str]) -> Data | Non
     ids, data = items.to_numpy(), None
     if "edges" in links:
         data = Graph(matrices["edges"], ids=ids)
-        notes.append(
-            f"edges from {links['edges'].ids.origin}: {links['edges'].note}{_merges(matrices['edges'], data)}"
-        )
+        notes.append(f"edges from {links['edges'].ids.origin}: {links['edges'].note}{_merges(matrices['edges'], data)}")
     if "hyperedges" not in links:
         return data
     found, incidence = links["hyperedges"], matrices["hyperedges"]

@@ -66,9 +66,7 @@ class Lists:
     def pairs(self) -> Table:
         """A row for each key and value."""
         keys = self.keys_table().take(np.repeat(np.arange(len(self.keys)), [len(v) for v in self.values]))
-        return replace(
-            keys, columns=keys.columns | {"values": to_texts(_whole(v) for row in self.values for v in row)}
-        )
+        return replace(keys, columns=keys.columns | {"values": to_texts(_whole(v) for row in self.values for v in row)})
 
 
 Content: TypeAlias = Table | Bare | Lists | Delimited
@@ -126,9 +124,7 @@ def _table(frame: pd.DataFrame, name: str, dialect: Dialect, first_row: int = 1)
     label = None
     if frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame))):
         label = frame.index.name if frame.index.name not in (None, *frame.columns) else UNNAMED
-        frame = pd.concat(
-            [frame.index.to_flat_index().to_series(name=label, index=frame.index), frame], axis=1
-        )
+        frame = pd.concat([frame.index.to_flat_index().to_series(name=label, index=frame.index), frame], axis=1)
     table = Table.from_frame(frame, name)
     return replace(table, rows=table.rows + first_row, decimal=dialect.decimal, index=label and str(label))
 
@@ -170,9 +166,7 @@ def _json(source: Source, dialect: Dialect) -> Content:
         if isinstance(content, dict) or source.role == "hyperedges":
             keys = content if isinstance(content, dict) else range(len(content))
             return Lists(str(source), list(map(str, keys)), entries)
-    elif len({type(entry) for entry in entries} & {list, dict}) and not all(
-        isinstance(e, dict) for e in entries
-    ):
+    elif len({type(entry) for entry in entries} & {list, dict}) and not all(isinstance(e, dict) for e in entries):
         raise InputError(f"{source} mixes lists, records and values. It should hold one kind for each id.")
     if isinstance(content, dict) and _are_counts(entries):
         rows = [(key, *pair) for key, entry in content.items() for pair in entry.items()]

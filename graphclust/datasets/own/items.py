@@ -31,9 +31,7 @@ def id_column(table: Table, wanted: Any, known: Ids | None) -> str | None:
         found = first if len(table.columns) > 1 and _unnamed_ids(table, first, known) else None
     else:
         found = None if known is None else _column_with(table, known)
-        found = found or (
-            first if first in (roles.UNNAMED, table.index) or _named_ids(table, first) else None
-        )
+        found = found or (first if first in (roles.UNNAMED, table.index) or _named_ids(table, first) else None)
     early = list(table.columns)[:SEARCHED_COLUMNS]
     if found is None and known is not None and not all(mostly_numbers(table, column) for column in early):
         raise InputError(
@@ -62,20 +60,14 @@ def _named_ids(table: Table, column: str) -> bool:
     values, other = try_numbers(table, column)
     if other.any():
         return not matches(table.text(column), r"\s\S+\s|^\d+[-/.]\d+[-/.]\d").any()
-    return (
-        len(table.columns) > 1
-        and len(table) >= NUMBERING_FROM
-        and bool((np.diff(np.sort(values)) == 1).all())
-    )
+    return len(table.columns) > 1 and len(table) >= NUMBERING_FROM and bool((np.diff(np.sort(values)) == 1).all())
 
 
 def _unnamed_ids(table: Table, column: str, known: Ids | None) -> bool:
     """A few ids given twice are still ids, and are then refused as duplicates."""
     values, other = try_numbers(table, column)
     if other.any():
-        return share_distinct(table, column) > 0.9 or (
-            known is not None and _holds(table, column, known, 0.5)
-        )
+        return share_distinct(table, column) > 0.9 or (known is not None and _holds(table, column, known, 0.5))
     whole = (values == np.floor(values)).all() and share_distinct(table, column) > 0.9
     return bool(whole) and (known is None or _holds(table, column, known, 0.5))
 
@@ -102,20 +94,14 @@ def display_column(table: Table, wanted: Any) -> str | None:
         return table.find([wanted])
     named = [column for column in table.columns if name_key(column).endswith(("name", "title", "label"))]
     best = max(named, key=lambda column: share_distinct(table, column), default=None)
-    return (
-        best
-        if best and share_distinct(table, best) > MOSTLY_DISTINCT and not mostly_numbers(table, best)
-        else None
-    )
+    return best if best and share_distinct(table, best) > MOSTLY_DISTINCT and not mostly_numbers(table, best) else None
 
 
 def label_column(table: Table, wanted: Any) -> str | None:
     """The wanted column, or one whose name says that it holds labels and whose values repeat."""
     if wanted is not None:
         return None if wanted is False else table.column(wanted)
-    return next(
-        (c for c in roles.label_columns(table.columns) if share_distinct(table, c) <= MOSTLY_DISTINCT), None
-    )
+    return next((c for c in roles.label_columns(table.columns) if share_distinct(table, c) <= MOSTLY_DISTINCT), None)
 
 
 def read_classes(table: Table, column: str) -> tuple[np.ndarray, tuple[str, ...]]:

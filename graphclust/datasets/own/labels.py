@@ -35,16 +35,10 @@ def read_labels(content: Content, known: Ids | None, wanted_id: Any, wanted: Any
         by = first
     table, ids = sorted_by_id(table, by)
     rest = table.without(by, roles.UNNAMED)
-    repeating = [
-        column for column in rest.columns if len(rest.columns) == 1 or share_distinct(rest, column) <= 0.5
-    ]
-    column = label_column(rest if wanted is None else table, wanted) or (
-        repeating[0] if len(repeating) == 1 else None
-    )
+    repeating = [column for column in rest.columns if len(rest.columns) == 1 or share_distinct(rest, column) <= 0.5]
+    column = label_column(rest if wanted is None else table, wanted) or (repeating[0] if len(repeating) == 1 else None)
     if column is None:
-        raise InputError(
-            f"{table.name} has the columns {listing(table.columns)}. Set label to that of the labels."
-        )
+        raise InputError(f"{table.name} has the columns {listing(table.columns)}. Set label to that of the labels.")
     return Rows(table, ids, "row numbers as ids" if by is None else f"ids from column {by}", by), column
 
 

@@ -51,9 +51,7 @@ def _from_neighbours(lists: Lists, count_repeats: bool) -> Links:
     links = read_edge_list(lists.pairs(), "key", "values", False, count_repeats)
     texts = distinct(links.ids.texts, lists.keys_table().text("key"))[1]
     pick = selection(links.ids.locate(texts), len(links.ids))
-    return Links(
-        pick @ links.matrix @ pick.T, Ids(texts, lists.name, lambda _: lists.name), "each id's neighbours"
-    )
+    return Links(pick @ links.matrix @ pick.T, Ids(texts, lists.name, lambda _: lists.name), "each id's neighbours")
 
 
 def _adjacency(values: Any, ids: Ids) -> Links:
@@ -78,12 +76,7 @@ def _written_out(table: Table, weight: Any) -> Links | None:
         return None
     values = np.nan_to_num(np.column_stack([numbers(table, name) for name in names]))
     # A few edges with a few columns make a square too.
-    if (
-        table.has_header
-        or len(table) > 8
-        or (values == values.T).all()
-        or (len(table) > 3 and values.max() == 1)
-    ):
+    if table.has_header or len(table) > 8 or (values == values.T).all() or (len(table) > 3 and values.max() == 1):
         return _adjacency(values, ids)
     return None
 
@@ -98,9 +91,7 @@ def read_hyperedges(
             content = replace(content, values=values.T)  # PyG's hyperedge_index
         elif sp.issparse(values) or np.isin(values, (0, 1)).all():
             ids = Ids.of_rows(values.shape[0], content.name)
-            return Links(
-                check_weights(values, content.name), ids, "an incidence matrix, with a row for each node"
-            )
+            return Links(check_weights(values, content.name), ids, "an incidence matrix, with a row for each node")
     if isinstance(content, Lists):
         return _from_pairs(content.pairs(), "values", "key", None, "the members of each hyperedge")
 
@@ -117,9 +108,7 @@ def read_hyperedges(
     table = as_table(content, expected).without(roles.UNNAMED)
     if layout == "lines":
         rows = zip(*(table.text(column).to_pylist() for column in table.columns), strict=True)
-        return _from_members(
-            table.name, [Row(n, list(cells)) for n, cells in zip(table.rows, rows, strict=True)]
-        )
+        return _from_members(table.name, [Row(n, list(cells)) for n, cells in zip(table.rows, rows, strict=True)])
     return _from_pairs(table, *_pair_columns(table, layout, member, group, weight))
 
 
@@ -163,9 +152,7 @@ def _from_lines(text: Delimited) -> Links:
 
 def _from_members(name: str, rows: list[Row]) -> Links:
     # Sorted, so that the order of the lines does not matter.
-    rows = sorted(
-        (Row(row.number, sorted(filter(None, row.cells))) for row in rows), key=lambda row: row.cells
-    )
+    rows = sorted((Row(row.number, sorted(filter(None, row.cells))) for row in rows), key=lambda row: row.cells)
     pairs = Lists(name, list(map(str, range(len(rows)))), [row.cells for row in rows]).pairs()
     pairs = replace(pairs, rows=np.array([row.number for row in rows])[pairs.rows - 1])
     return _from_pairs(pairs, "values", "key", None, "one hyperedge a line")
@@ -174,16 +161,12 @@ def _from_members(name: str, rows: list[Row]) -> Links:
 def _from_pairs(table: Table, member: str, group: str, weight: str | None, note: str) -> Links:
     (nodes,), ids = mentioned_ids(table, member)
     (hyperedges,), names = mentioned_ids(table, group)
-    matrix = sp.csr_array(
-        (np.ones(len(table), np.float32), (nodes, hyperedges)), shape=(len(ids), len(names))
-    )
+    matrix = sp.csr_array((np.ones(len(table), np.float32), (nodes, hyperedges)), shape=(len(ids), len(names)))
     weights = None
     if weight is not None:
         given, weights = read_weights(table, weight), np.zeros(len(names))
         weights[hyperedges] = given
-        problem = (
-            "the weight {} differs from that in another row of its hyperedge. Set weight=false to ignore it."
-        )
+        problem = "the weight {} differs from that in another row of its hyperedge. Set weight=false to ignore it."
         table.refuse(weights[hyperedges] != given, weight, problem)
     if repeats := len(table) - matrix.nnz:
         note += f"; {repeats:,} repeated memberships counted once"

@@ -31,9 +31,7 @@ class Options(Checked):
 def load(options: Options) -> Dataset:
     graphs = _construct(options)
     if type(options.index) is not int or not 0 <= options.index < len(graphs):
-        raise InputError(
-            f"index must be from 0 to {len(graphs) - 1} for {options.cls}, not {options.index!r}."
-        )
+        raise InputError(f"index must be from 0 to {len(graphs) - 1} for {options.cls}, not {options.index!r}.")
     graph = nodes = graphs[options.index]
     notes = [f"PyG's {options.cls}, graph {options.index} of {len(graphs):,}"]
     if isinstance(graph, HeteroData):

@@ -65,9 +65,7 @@ class Source:
         if path.suffix.lower() != ".zip":
             return source
         with source.naming_errors(), ZipFile(path) as archive:
-            members = [
-                name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name
-            ]
+            members = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         return Source(path, role, source.pick(members))
 
     def __str__(self) -> str:
@@ -85,9 +83,7 @@ class Source:
         parts = fitting = list(parts)
         if self.part is not None:
             fitting = [
-                part
-                for part in parts
-                if self.part in (part, PurePosixPath(part).name, PurePosixPath(part).stem)
+                part for part in parts if self.part in (part, PurePosixPath(part).name, PurePosixPath(part).stem)
             ]
         elif len(parts) > 1:
             usual = tuple(f"_{name}" for name in _PART_NAMES.get(self.role, ()))

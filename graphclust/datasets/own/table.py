@@ -50,13 +50,9 @@ def load(options: Options) -> Dataset:
     notes: list[str] = []
     types, schema = options.columns_by_type(), options.schema()
     if options.path is None or not types or not all(types.values()):
-        raise InputError(
-            "dataset=table needs path and participants, as in 'dataset.participants=[user,shop]'."
-        )
+        raise InputError("dataset=table needs path and participants, as in 'dataset.participants=[user,shop]'.")
     if not isinstance(options.attributes or {}, Mapping):
-        raise InputError(
-            "attributes maps a participant to its file, as in dataset.attributes.user=users.csv."
-        )
+        raise InputError("attributes maps a participant to its file, as in dataset.attributes.user=users.csv.")
     for kind in (options.attributes or {}).keys() - types:
         raise unknown("participant in attributes", kind, types)
     wanted = [[column] for columns in types.values() for column in columns]
@@ -89,9 +85,7 @@ def load(options: Options) -> Dataset:
     named = [table.find([name]) for name, kind in options.named_kinds() if kind != "ignore"]
     left_out = [] if options.context is None else list(free.without(by, column, *named).columns)
     unused = [by, *left_out, *(name for name in taking_part if name not in context)]
-    encoded, note = assembly.encode_cells(
-        table, options, schema["plan"], labels=column, unused=unused, bags=True
-    )
+    encoded, note = assembly.encode_cells(table, options, schema["plan"], labels=column, unused=unused, bags=True)
     notes.append(f"context: {note}" + (f"; not used: {listing(left_out)}" if left_out else ""))
     labels = None
     class_names: tuple[str, ...] = ()
@@ -109,9 +103,7 @@ def _id_column(table: Table, free: Table, wanted: Any, reserved: set[str]) -> st
         return None if wanted is False else table.column(wanted)
     codes = [c for c in sorted(free.columns) if roles.names_a_code(c) and name_key(c) not in reserved]
     codes += [c for c in free.columns if c in (roles.UNNAMED, table.index)]
-    return free.find(["id"]) or next(
-        (c for c in codes if is_distinct(table, c) and table.filled(c).all()), None
-    )
+    return free.find(["id"]) or next((c for c in codes if is_distinct(table, c) and table.filled(c).all()), None)
 
 
 def _objects(
