@@ -20,7 +20,7 @@ from graphclust.models.training import Trainer
 from graphclust.nn.autoencoder import Autoencoder
 from graphclust.nn.dense import Linear, glorot
 from graphclust.nn.graph_convolution import convolve
-from graphclust.ops.dense import matmul, unit_rows
+from graphclust.ops.dense import matmul
 
 SLOPE = 0.2
 PAPER: dict[str, Any] = {
@@ -43,7 +43,8 @@ PAPER: dict[str, Any] = {
 
 def attention(scores: Tensor) -> Tensor:
     """ℓ2(softmax(LeakyReLU(scores))) along rows."""
-    return unit_rows(log_softmax_rows(F.leaky_relu(scores, SLOPE)).exp())
+    shares = log_softmax_rows(F.leaky_relu(scores, SLOPE)).exp()
+    return shares * shares.square().sum(1, keepdim=True).rsqrt()
 
 
 def products(x: Tensor, weights: dict[str, Tensor]) -> dict[str, Tensor]:
