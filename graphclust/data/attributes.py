@@ -45,12 +45,14 @@ def _bag(holder: Interactions | Objects, learned: Learned, prefix: str) -> tuple
     names = [prefix + (name if isinstance(name, str) else f"feature {name}") for name in holder.feature_names.tolist()]
     if learned.recall(f"{prefix}counts", lambda: torch.tensor(like_counts(x))):
         return sp.csr_array(x.maximum(0) if sp.issparse(x) else np.maximum(x, 0)), names
+    flags = learned.recall(f"{prefix}flags", lambda: torch.from_numpy((x == 1).sum(0) == (x != 0).sum(0))).cpu()
     if not sp.issparse(x):
-        mean = learned.recall(f"{prefix}centre", lambda: torch.from_numpy(x).mean(0)).cpu()
+        mean = learned.recall(f"{prefix}centre", lambda: torch.from_numpy(x).mean(0) * ~flags).cpu()
         deviations = torch.from_numpy(x) - mean
         # Keeping each row's largest deviations keeps the bags sparse.
         columns = deviations.abs().topk(min(MEASUREMENTS_KEPT, x.shape[1]), sorted=False).indices
         x = Sparse.from_table(columns, deviations.gather(1, columns), x.shape[1]).to_scipy()
     unit = float(learned.recall(f"{prefix}unit", lambda: torch.from_numpy(x.data).abs().mean().nan_to_num()))
     bag = sp.hstack([x.maximum(0), (-x).maximum(0)], format="csr") / (unit or 1)
-    return bag, [f"{name} {side}" for side in ("high", "low") for name in names]
+    highs = [name if flag else f"{name} high" for name, flag in zip(names, flags.tolist(), strict=True)]
+    return bag, highs + [f"{name} low" for name in names]

@@ -1,11 +1,14 @@
 """Every kind of data's features as one matrix, and that matrix reduced to a few dense columns."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
 import torch
 from torch import Tensor
 
 from graphclust.data.containers import Data, Graph, Hypergraph, Interactions, Objects
+from graphclust.data.relevance import relevance
 from graphclust.data.validation import Features
 from graphclust.errors import InputError
 from graphclust.ops.dense import Matrix, matmul, scale_rows, squared_norms, to_matrix
@@ -36,6 +39,11 @@ def own_features(data: Data) -> Features | None:
     return sp.hstack(blocks, format="csr") if any(map(sp.issparse, blocks)) else np.hstack(blocks)
 
 
+def own_feature_names(data: Data) -> list[Any]:
+    groups = data.objects.items() if isinstance(data, Interactions) else ()
+    return [*data.feature_names, *(f"{kind}.{name}" for kind, group in groups for name in group.feature_names)]
+
+
 def like_counts(features: Features) -> bool:
     """Whether features are flags, or sparse and non-negative like word counts."""
     if isinstance(features, np.ndarray):
@@ -51,6 +59,10 @@ def known_objects(kind: str, group: Objects, learned: Learned) -> int:
 def item_features(data: Data, learned: Learned) -> Features:
     """The items' features or, where there are none, their neighbours or memberships."""
     features = own_features(data)
+    if not (isinstance(data, Graph) and data.adjacency is None) and learned.recall(
+        "placeholder", lambda: torch.tensor(features is not None and _all_rows_equal(features))
+    ):
+        features = None
     # Who takes part is one more word in an interaction's bag, but does not mix with measurements.
     if isinstance(data, Interactions) and learned.recall(
         "with_ids", lambda: torch.tensor(features is None or like_counts(features))
@@ -65,6 +77,10 @@ def item_features(data: Data, learned: Learned) -> Features:
     if width != features.shape[1]:
         raise InputError(f"The model was fitted on {int(width)} features, but this data has {features.shape[1]}.")
     return features
+
+
+def _all_rows_equal(features: Features) -> bool:
+    return not any(abs(rows.max(0) - rows.min(0)).max() for rows in (features[:100], features))
 
 
 def raw_features(data: Data, learned: Learned) -> Matrix:
@@ -84,6 +100,10 @@ def reduced_features(data: Data, learned: Learned | None = None, components: int
 
     def reduce(learned: Learned) -> Tensor:
         x = _weighted(item_features(data, learned), learned)
+        if isinstance(data, Graph) and learned.recall("alone", lambda: torch.tensor(data.adjacency is None)):
+            weights = learned.recall("relevance", lambda: relevance(x, data.feature_names))
+            if weights.min() < 1:
+                x = x.scaled(columns=weights) if isinstance(x, Sparse) else x * weights
 
         def projection() -> Tensor:
             sizes, axes = principal_axes(x, components)

@@ -12,6 +12,7 @@ Features: TypeAlias = np.ndarray | sp.csr_array
 
 # Storage follows content, so that the dense and the sparse copy of a matrix give one result.
 SPARSE_BELOW = 0.2
+WIDEST_SCALE = 1e15
 
 
 def _numbers(matrix: Any, name: str) -> Any:
@@ -66,11 +67,24 @@ def check_weights(matrix: Any, name: str) -> sp.csr_array:
     return matrix
 
 
+def _check_range(given: Any, matrix: Any, name: str) -> None:
+    """Refuses values whose squares, or whose differences, float32 cannot hold."""
+    values = matrix.data if sp.issparse(matrix) else matrix
+    largest = max(values.max(initial=0), -values.min(initial=0))
+    if largest and not 1 / WIDEST_SCALE < largest < WIDEST_SCALE:
+        raise InputError(f"{name} reaches {largest:.0e}. Scale it to within {WIDEST_SCALE:.0e} times of 1.")
+    if isinstance(given, np.ndarray) and given.dtype.kind in "if" and given.itemsize > 4 and len(given):
+        spreads = np.ptp(np.asarray(given), axis=0)
+        if 0 < spreads.max(initial=0) < 1e-6 * largest:
+            raise InputError(f"{name} varies by {spreads.max():g} around {largest:g}, which float32 loses. Centre it.")
+
+
 def check_features(matrix: Any, n_rows: int | None, name: str = "features") -> Features | None:
     """A feature matrix with `n_rows` rows, or None if there are no columns."""
     if matrix is None:
         return None
-    matrix = _numbers(matrix, name)
+    given, matrix = matrix, _numbers(matrix, name)
+    _check_range(given, matrix, name)
     if n_rows is not None and matrix.shape[0] != n_rows:
         raise InputError(f"{name} has {matrix.shape[0]} rows, but {n_rows} were expected: one for each item.")
     if matrix.shape[1] == 0:

@@ -28,18 +28,18 @@ class Auto(Clusterer):
     """The recommended method for your own data. `choices_` holds what it decided, and on what evidence."""
 
     trust: Trust = "auto"
-    shrinkage: Positive = 2.0  # of the discriminant's covariance
+    shrinkage: Positive = 4.0  # of the discriminant's covariance
     batch_size: Size | Literal["auto"] | None = "auto"
 
     places_new_items = True
-    search_space: ClassVar[dict[str, Any]] = {"trust": ["auto", "both", "features"], "shrinkage": (0.1, 10.0)}
+    search_space: ClassVar[dict[str, Any]] = {"trust": ["auto", "both", "features"], "shrinkage": (0.4, 20.0)}
 
     def cluster(self, data: Data, run: Run) -> Answer:
         learned = run.learned
         data, choices = trusted(data, run.k, learned, self.trust)
         choices["similarity_share"] = share = similarity_share(data, learned, choices.get("similarity_share"))
         own, restart = reduced_features(data, learned), choices["restart"]
-        views = Views(restart=restart, similarity_share=share, source_width=own.shape[1], batch_size=self.batch_size)
+        views = Views(restart=restart, similarity_share=share, trust="both", batch_size=self.batch_size)
         first = views.cluster(data, run)
 
         # A cluster is one piece, except among plain measurements, where it may be several that touch.
@@ -57,7 +57,7 @@ class Auto(Clusterer):
 
         def fitted() -> Tensor:
             # A mean over straying neighbours is small, so it takes less shrinkage to drown it.
-            shrinkage = self.shrinkage * (0.2 if len(walked) > 1 else 1)
+            shrinkage = self.shrinkage * (0.1 if len(walked) > 1 else 1)
             sample = [*map(some_rows, direct), *(some_rows(walk(part)) for part in walked)]
             return redrawn(torch.cat(sample, dim=1), some_rows(pieces), len(owners), shrinkage)
 

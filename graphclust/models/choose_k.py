@@ -1,10 +1,12 @@
 """Chooses the number of clusters without labels."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from graphclust.data import Data
-from graphclust.data.convert import NEIGHBOURS
+from graphclust.data.convert import NEIGHBOURS, is_vectors, on_manifold
 from graphclust.data.reduction import COMPONENTS
 from graphclust.models.features import diffused_features, leading, mixed_walk, similarity_share
 from graphclust.models.trust import trusted
@@ -12,34 +14,44 @@ from graphclust.ops.device import seeded
 from graphclust.ops.diffusion import diffuse
 from graphclust.ops.kmeans import kmeans, squared_distances
 from graphclust.ops.learned import Learned
+from graphclust.ops.svd import principal_axes
 
 MOST_CLUSTERS, SMALLEST_MEAN_SIZE = 100, 4
-AXES, SAMPLE = 64, 4000
+AXES, SAMPLE, TRUST_CLUSTERS = 64, 4000, 6
 STABILITY_RESTART = 0.1
 NEAR_TIE, WELL_SEPARATED = 0.005, 0.8
+CLEAR_GAP, CLEAR_GAP_ALONE, GAP_ALLOWANCE = 1.35, 1.15, 0.2
 
 
 def choose_k(data: Data, device: torch.device) -> tuple[int, dict[str, list[float]]]:
-    """The chosen k, and the evidence: each `k` tried, with its `stability` and `separation`.
+    """The chosen k, and the evidence: each `k` tried, with its `stability`, `separation` and `gap`.
 
-    Stability is how much more often than by chance a random walk ends in the cluster where it began.
-    Separation is a centre-based silhouette. The best separated of the nearly most stable wins. A very well
-    separated k competes however stable, because stability would go on to cut large, clean clusters apart.
+    docs/auto.md defines the three, and gives the reasons for the rules.
     """
     with seeded(0, device):  # every seed of a sweep gets the same k
-        evidence = _evidence(data, Learned(device))
-    stability, separation = torch.tensor(evidence["stability"]), torch.tensor(evidence["separation"])
-    eligible = (stability >= stability.max() - NEAR_TIE * stability.max().abs()) | (separation >= WELL_SEPARATED)
-    return int(evidence["k"][separation.where(eligible, -1).argmax()]), evidence
+        learned = Learned(device)
+        data, choices = trusted(data, min(TRUST_CLUSTERS, max(2, data.n_items // 50)), learned)
+        evidence = _evidence(data, choices, learned)
+    ks, stability, separation, gap = map(torch.tensor, evidence.values())
+    shortfall = (stability.max() - stability) / stability.max().abs().clamp(min=1e-9)
+    eligible = shortfall <= NEAR_TIE
+    if on_manifold(data, learned):
+        eligible |= separation >= WELL_SEPARATED
+    elif is_vectors(data) and gap.max() >= CLEAR_GAP_ALONE:
+        return int(ks[gap.argmax()]), evidence
+    elif (after_gap := (gap >= CLEAR_GAP) & (shortfall <= GAP_ALLOWANCE) & (ks > 2)).any():
+        return int(ks[after_gap].max()), evidence
+    return int(ks[separation.where(eligible, -1).argmax()]), evidence
 
 
-def _evidence(data: Data, learned: Learned) -> dict[str, list[float]]:
-    data, choices = trusted(data, min(AXES // 2, max(2, data.n_items // 50)), learned)
+def _evidence(data: Data, choices: dict[str, Any], learned: Learned) -> dict[str, list[float]]:
     share = similarity_share(data, learned, choices.get("similarity_share"))
-    x = leading(diffused_features(data, learned, restart=choices["restart"], share=share), AXES, learned)
+    diffused = diffused_features(data, learned, restart=choices["restart"], share=share)
+    x, sizes = leading(diffused, AXES, learned), principal_axes(diffused, MOST_CLUSTERS, diffused.mean(0))[0]
+    gaps = (sizes[:-1] / sizes[1:])[: len(sizes) * 2 // 3].tolist()  # the last axes fall away whatever the clusters
     walk = mixed_walk(data, learned, COMPONENTS, NEIGHBOURS, share)
     sample = x[torch.randperm(len(x), device=x.device)[:SAMPLE]]
-    evidence: dict[str, list[float]] = {"k": [], "stability": [], "separation": []}
+    evidence: dict[str, list[float]] = {"k": [], "stability": [], "separation": [], "gap": []}
     for k in range(2, max(2, min(MOST_CLUSTERS, len(x) // SMALLEST_MEAN_SIZE)) + 1):
         nearest, cluster = squared_distances(x, kmeans(sample, k, restarts=10)).topk(2, largest=False)
         members: Tensor = torch.nn.functional.one_hot(cluster[:, 0], k).float()
@@ -47,6 +59,7 @@ def _evidence(data: Data, learned: Learned) -> dict[str, list[float]]:
         evidence["k"].append(k)
         evidence["stability"].append(float(stays - members.mean(0).square().sum()))
         evidence["separation"].append(float((1 - (nearest[:, 0] / nearest[:, 1]).sqrt()).nan_to_num().mean()))
+        evidence["gap"].append(gaps[k - 2] if k - 2 < len(gaps) else 1.0)
         best = 2 + evidence["stability"].index(max(evidence["stability"]))
         if k >= 1.25 * best + 6:
             break

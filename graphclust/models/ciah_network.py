@@ -94,7 +94,7 @@ class CIAHNetwork(Network):
         model, state = self.model, self(inputs)
         h = state["h"]
         log_q = self.dec(h)
-        size = (inputs.rows_of(self.embeddings).square().sum() / (2 * len(inputs))).sqrt()
+        size = (inputs.rows_of(self.embeddings).square().sum() / (2 * len(inputs))).clamp(min=1e-30).sqrt()
         terms = {"clustering": self._clustering(log_q, state["selection"]), "size": model.size_weight * size}
         for kind, objects in state["objects"].items():
             negatives = torch.randint(len(objects), (model.negatives,), device=h.device)

@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 from graphclust.losses.dec import DEC, kl_divergence, target_distribution
 from graphclust.models.deep import DeepClusterer
-from graphclust.models.features import Preparation
 from graphclust.models.inputs import Inputs
 from graphclust.models.network import Losses, Network
 from graphclust.models.parameters import Count, Positive, Size
+from graphclust.models.prepared import Preparation
 from graphclust.models.registry import register
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer

@@ -11,12 +11,13 @@ from graphclust.data import Data
 from graphclust.data.adapters import as_data
 from graphclust.data.convert import graph_links
 from graphclust.errors import InputError
-from graphclust.models.features import PreparedClusterer
 from graphclust.models.inputs import GraphInputs, Inputs
 from graphclust.models.network import Network
 from graphclust.models.parameters import Positive, Size
+from graphclust.models.prepared import PreparedClusterer
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
+from graphclust.models.trust import Trust
 from graphclust.ops.device import available_bytes
 from graphclust.ops.learned import Learned
 from graphclust.ops.sparse import Sparse
@@ -39,6 +40,7 @@ class DeepClusterer(PreparedClusterer):
     the average edge's weight beside a self-loop's 1: features that are diffused already need less of it.
     """
 
+    trust: Trust = "auto"
     batch_size: Size | Literal["auto"] | None = "auto"
     edge_weight: Positive = 1.0
 

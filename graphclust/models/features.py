@@ -1,6 +1,4 @@
-"""The feature preparation that every model shares: raw, reduced or diffused."""
-
-from typing import Literal, TypeAlias
+"""The steps from reduced features to diffused ones."""
 
 import torch
 from torch import Tensor
@@ -14,11 +12,8 @@ from graphclust.data.convert import (
     similarity_graph,
     weighted_incidence,
 )
-from graphclust.data.reduction import COMPONENTS, even_rows, pca_features, raw_features, reduced_features
-from graphclust.models.base import Clusterer
-from graphclust.models.parameters import Chance, Share, Size
-from graphclust.models.run import Run
-from graphclust.ops.dense import Matrix, matmul
+from graphclust.data.reduction import COMPONENTS, even_rows, reduced_features
+from graphclust.ops.dense import matmul
 from graphclust.ops.diffusion import (
     Walk,
     blend,
@@ -31,8 +26,6 @@ from graphclust.ops.diffusion import (
 from graphclust.ops.learned import Learned
 from graphclust.ops.sparse import Sparse
 from graphclust.ops.svd import principal_axes
-
-Preparation: TypeAlias = Literal["raw", "pca", "reduced", "diffused"]
 
 RESTART = 0.035
 # The share of steps that go to similar items grows with the share of items that the graph leaves stranded.
@@ -122,34 +115,3 @@ def sharpened(x: Tensor, walk: Walk, learned: Learned, width: int) -> Tensor:
         return (directions * factors @ directions.T).float()
 
     return even_rows(matmul(x, learned.recall("damping", damping)), learned, "sharpened", width)
-
-
-class PreparedClusterer(Clusterer):
-    """A method whose features go through the shared preparation first."""
-
-    features: Preparation = "diffused"
-    n_components: Size = COMPONENTS
-    n_neighbours: Size = NEIGHBOURS
-    restart: Chance = RESTART
-    similarity_share: Share | None = None
-    axes_per_cluster: Size = 4
-    sharpen: bool = True
-
-    def prepared_features(self, data: Data, run: Run) -> Matrix:
-        if self.features == "raw":
-            return raw_features(data, run.learned)
-        if self.features == "pca":
-            return pca_features(data, run.learned, self.n_components)
-        if self.features == "reduced":
-            return reduced_features(data, run.learned, self.n_components)
-        learned, sizes = run.learned, (self.n_components, self.n_neighbours)
-        share = similarity_share(data, learned, self.similarity_share)
-        diffused = diffused_features(data, learned, *sizes, self.restart, share)
-        x = leading(diffused, self.axes_per_cluster * run.k, learned)
-        return sharpened(x, mixed_walk(data, learned, *sizes, share), learned, diffused.shape[1]) if self.sharpen else x
-
-    def similar_links(self, data: Data, run: Run) -> tuple[Sparse | None, float]:
-        """The features' kNN graph, if the diffusion uses one beside the structure, and its share of steps."""
-        mixes = self.features == "diffused" and not is_vectors(data)
-        share = similarity_share(data, run.learned, self.similarity_share) if mixes else 0.0
-        return similarity_graph(data, run.learned, self.n_neighbours, self.n_components) if share else None, share

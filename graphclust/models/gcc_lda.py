@@ -34,6 +34,7 @@ PAPER: dict[str, Any] = {
     "temperature": 1.0,
     "positive_hops": 0,
     "negatives": None,
+    "confident_share": 0.5,
     "epochs": 400,
     "learning_rate": 1e-4,
     "attribute_learning_rate": 1e-4,

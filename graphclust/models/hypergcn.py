@@ -17,6 +17,7 @@ from graphclust.models.parameters import Chance, Count, Positive, Rate, Size, We
 from graphclust.models.registry import register
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
+from graphclust.models.trust import Trust
 from graphclust.nn.dense import MLP, glorot
 from graphclust.nn.dropout import dropout
 from graphclust.nn.hypergraph import HypergraphOperators, Operator
@@ -107,6 +108,7 @@ class HypergraphModel(DeepClusterer):
 
 class ClusteringNetwork(Network):
     replayable = True
+    scale: Tensor
 
     def __init__(self, model: "HyperGCN", n_features: int, k: int) -> None:
         super().__init__()
@@ -115,6 +117,7 @@ class ClusteringNetwork(Network):
         if model.identity_start:
             self.encoder.mlp.start_as_identity(min(n_features, model.width, *(w // 2 for w in model.hidden)))
         self.dec = DEC(k, model.width)
+        self.register_buffer("scale", torch.ones(()))
 
     def embed(self, inputs: HypergraphInputs) -> Tensor:
         return unit_rows(self.encoder(inputs))
@@ -125,16 +128,21 @@ class ClusteringNetwork(Network):
         positives = inputs.surroundings(view, self.model.positive_hops)
         return {"contrastive": nt_xent(view, view, self.model.temperature, self.model.negatives, positives)}
 
+    def start_clusters(self, inputs: HypergraphInputs) -> None:
+        embedding = self.embed(inputs).float()
+        self.scale.copy_(self.model.radius / embedding.var(0).sum().sqrt().clamp(min=1e-3))
+        self.dec.start(embedding * self.scale)
+
     def loss(self, inputs: HypergraphInputs) -> Losses:
         view = self.embed(inputs)
-        log_q = self.dec(view * self.model.radius)
+        log_q = self.dec(view * self.scale)
         return self.contrast(inputs, view) | {
             "kl": self.model.dec_weight * kl_divergence(target_distribution(log_q), log_q)
         }
 
     def answer(self, inputs: HypergraphInputs) -> Answer:
         embedding = self.embed(inputs)
-        return Answer(embedding, self.dec(embedding * self.model.radius).exp())
+        return Answer(embedding, self.dec(embedding * self.scale).exp())
 
 
 @register("hypergcn", "HyperGCN, pretrained without labels and then trained on the DEC loss")
@@ -160,7 +168,7 @@ class HyperGCN(HypergraphModel):
     temperature: Positive = 0.7
     positive_hops: Size = 3
     negatives: Size | None = 256
-    radius: Positive = 3.0  # of the sphere on which DEC sees the embedding
+    radius: Positive = 3.0  # the embedding's spread, as DEC sees it
     dec_weight: Weight = 1.0
     pretrain_epochs: Count = 20
     epochs: Count = 20
@@ -179,7 +187,7 @@ class HyperGCN(HypergraphModel):
     def train(self, network: ClusteringNetwork, trainer: Trainer) -> None:
         rate, decay = self.learning_rate, self.weight_decay
         trainer.stage("pretrain", network.contrast, self.pretrain_epochs, rate, weight_decay=decay, has_clusters=False)
-        trainer.evaluate(lambda inputs: network.dec.start(network.embed(inputs) * self.radius))
+        trainer.evaluate(network.start_clusters)
         trainer.stage("cluster", network.loss, self.epochs, rate, weight_decay=decay)
 
 
@@ -206,6 +214,7 @@ class ClassifyingNetwork(Network):
 class SemiSupervisedHyperGCN(HypergraphModel):
     """The paper's own mode. `fit(data, y)` takes -1 for unknown labels; `classes_[labels_]` are the classes."""
 
+    trust: Trust = "both"  # the labels say what matters
     epochs: Count = 200
     dropout: Rate = 0.5
     learning_rate: Positive = 0.01

@@ -3,8 +3,8 @@
 from typing import Any, ClassVar
 
 from graphclust.data import Data
-from graphclust.models.features import PreparedClusterer
 from graphclust.models.parameters import Size
+from graphclust.models.prepared import PreparedClusterer
 from graphclust.models.registry import register
 from graphclust.models.run import Answer, Run
 

@@ -7,10 +7,10 @@ from torch import Tensor
 
 from graphclust.losses.contrastive import mean_sigmoid, row_dots
 from graphclust.models.deep import DeepClusterer
-from graphclust.models.features import Preparation
 from graphclust.models.inputs import GraphInputs
 from graphclust.models.network import Losses, Network
 from graphclust.models.parameters import Count, Positive, Rate, Share, Size
+from graphclust.models.prepared import Preparation
 from graphclust.models.registry import register
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer

@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from graphclust.data import Data, Graph
 from graphclust.data.convert import weighted_incidence
-from graphclust.data.reduction import FEW_DIMENSIONS
 from graphclust.losses.contrastive import nt_xent
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import HypergraphInputs, Inputs
@@ -31,15 +30,13 @@ class ViewsNetwork(Network):
         super().__init__()
         self.model, self.fixed_width = model, min(n_features, model.fixed_axes * k)
         widths = sorted({min(n_features, axes * k) for axes in model.learned_axes})
-        self.maps = nn.ParameterList(torch.eye(width + 1) for width in widths)
-        self.centres = Centres(k, self.fixed_width + 1 + sum(widths) + len(widths))
+        self.maps = nn.ParameterList(torch.eye(width) for width in widths)
+        self.centres = Centres(k, self.fixed_width + sum(widths))
 
     def views(self, x: Tensor) -> list[Tensor]:
         """The fixed view, and then the learned ones."""
-        # A constant coordinate keeps length readable on the sphere, which matters in few dimensions.
-        x = nn.functional.pad(x, (1, 0), value=FEW_DIMENSIONS / self.model.source_width)
         learned = [matmul(x[:, : len(weight)].contiguous(), weight) for weight in self.maps]
-        return [unit_rows(view) for view in (x[:, : self.fixed_width + 1], *learned)]
+        return [unit_rows(view) for view in (x[:, : self.fixed_width], *learned)]
 
     def embed(self, x: Tensor) -> Tensor:
         return torch.cat([view.float() for view in self.views(x)], dim=1)
@@ -52,7 +49,7 @@ class ViewsNetwork(Network):
         return {"contrastive": torch.stack(terms).mean()}
 
     def settle(self, inputs: Inputs) -> None:
-        self.centres.fit(self.embed(some_rows(inputs.x.to_dense())), restarts=20)
+        self.centres.fit(self.embed(some_rows(inputs.x.to_dense())), restarts=self.model.restarts)
 
     def answer(self, inputs: Inputs) -> Answer:
         x = inputs.x.to_dense()
@@ -64,12 +61,12 @@ class Views(DeepClusterer):
     """Views keep few, more or all axes. All but one learn to bring each item close to its surroundings."""
 
     axes_per_cluster: Size = 16
-    source_width: Size = 1  # of the reduced features
     fixed_axes: Size = 2
     learned_axes: Sequence[Size] = (2, 6, 16)
     temperature: Positive = 0.5
     positive_hops: Size = 2
-    negatives: Size = 128
+    negatives: Size = 512
+    restarts: Size = 40
     epochs: Count = 25
     learning_rate: Positive = 8e-3
 

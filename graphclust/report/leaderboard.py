@@ -154,7 +154,7 @@ def _welch(first: Spread, second: Spread) -> float | None:
     if first.std is None or second.std is None:
         return None
     a, b = first.std**2 / first.count, second.std**2 / second.count
-    if a + b == 0:
-        return float(math.isclose(first.mean, second.mean))
+    if a + b < 1e-24:
+        return None  # without any spread the test is undefined
     freedom = (a + b) ** 2 / (a**2 / (first.count - 1) + b**2 / (second.count - 1))
     return float(2 * stdtr(freedom, -abs(first.mean - second.mean) / math.sqrt(a + b)))

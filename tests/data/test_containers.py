@@ -39,6 +39,8 @@ def test_every_form_gives_one_undirected_graph_and_is_left_alone(form):
         (lambda: Graph(DIRECTED, np.ones((2, 2))), "2 rows, but 3"),
         (lambda: Graph(None, [[1, 2], [3, np.nan]]), "row 1, column 1 is nan"),
         (lambda: Graph(None, [[1e300]]), "finite in float32"),
+        (lambda: Graph(None, [[1e25]]), "Scale it"),
+        (lambda: Graph(None, 1e9 + np.eye(3)), "float32 loses"),
         (lambda: Graph(None, [["a"]]), "matrix of numbers"),
         (lambda: Graph(None, [1, 2]), "two dimensions"),
         (lambda: Graph(), "needs an adjacency"),

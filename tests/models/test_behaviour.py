@@ -1,6 +1,7 @@
 """What the interface, the loop and each method promise beyond the common contract."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 import torch
@@ -51,7 +52,7 @@ def test_a_taken_name_cannot_be_registered():
 def test_nan_stops_training_and_leaves_no_answer():
     model = AGCN(4, features="raw").fit(planted().data)
     with pytest.raises(TrainingError, match=r"epoch \d+ \(stage pretrain, term reconstruction"):
-        model.fit(planted().data.features * 1e25)
+        model.set_params(pretrain_learning_rate=1e30).fit(planted().data)
     assert not hasattr(model, "labels_")
 
 
@@ -98,7 +99,7 @@ def test_large_data_moves_to_mini_batches_and_scores_as_well(monkeypatch, name, 
     assert 100 < min(sizes) <= max(sizes) <= 400
 
 
-@pytest.mark.parametrize("name", ["diffusion", "agcn", "auto"])
+@pytest.mark.parametrize("name", ["diffusion", "agcn", "gcc_lda", "hypergcn", "auto"])
 @pytest.mark.parametrize("centres", [[[-10, 0], [0, 0], [10, 0], [20, 0]], [[-10], [0], [10], [20]]])
 @pytest.mark.parametrize("unit", [1e-6, 1e6])
 def test_blobs_in_a_row_keep_apart_in_any_unit(name, centres, unit):
@@ -278,3 +279,35 @@ def test_ciah_takes_a_log_that_repeats_itself():
     rows = np.arange(60)
     data = Interactions({"user": np.eye(12)[rows % 12], "shop": np.eye(6)[rows % 6]}, np.eye(3)[rows % 3])
     assert score(rows % 3, create_model("ciah", n_clusters=3, random_state=0).fit_predict(data))["acc"] == 1
+
+
+def orders(**columns):
+    table = pd.DataFrame({name: [f"{name}{value}" for value in values] for name, values in columns.items()})
+    return load_dataset("table", path=table, participants=sorted({"user", "shop", "item"} & set(columns))).data
+
+
+@pytest.mark.parametrize("name", ["auto", "ciah"])
+@pytest.mark.parametrize("n_clusters", [4, "auto"])
+def test_clusters_in_only_the_context_or_only_the_participants(name, n_clusters):
+    rng = np.random.default_rng(0)
+    cluster, noise = rng.integers(4, size=1200), lambda values: rng.integers(values, size=1200)
+    for data in (
+        orders(user=noise(150), shop=noise(30), cuisine=cluster, slot=cluster, pay=noise(3)),
+        orders(user=noise(150), shop=5 * cluster + noise(5), item=9 * cluster + noise(9), pay=noise(3), day=noise(7)),
+    ):
+        assert score(cluster, create_model(name, n_clusters=n_clusters, random_state=0).fit_predict(data))["acc"] > 0.98
+
+
+def test_unrelated_categories_do_not_cut_a_table_into_islands():
+    rng = np.random.default_rng(0)
+    numbers, segment = make_blobs(900, centers=[[0, 0, 9], [9, 9, 0], [18, 0, 0]], random_state=0)
+    table = pd.DataFrame(numbers, columns=["age", "income", "visits"])
+    table = table.assign(gender=rng.choice(["f", "m"], 900), region=rng.choice(list("nesw"), 900))
+    assert score(segment, create_model("auto", random_state=0).fit_predict(table))["acc"] > 0.99
+
+
+@pytest.mark.parametrize("name", ["diffusion", "agcn", "ciah", "auto"])
+def test_placeholder_features_count_as_none(name):
+    dataset = planted(homophily=0.95)
+    model = create_model(name, n_clusters=4, random_state=0).fit(Graph(dataset.data.adjacency, np.ones((400, 3))))
+    assert score(dataset.labels, model.labels_)["acc"] > 0.95
