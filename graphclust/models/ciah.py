@@ -54,23 +54,23 @@ class CIAH(DeepClusterer):
     layers: Size = 1
     max_neighbours: Size | None = None  # the interactions that an object attends to
     co_clustering: Literal["swapped", "own", "embeddings"] = "swapped"
-    reconstruction_weight: Weight = 1.0
+    reconstruction_weight: Weight = 3.0
     saliency_weight: Weight = 1.0
     size_weight: Weight = 0.0
     saliency_steps: Size = 4
     negatives: Size = 64
     nu: Positive = 1.0
     ridge: Positive = 0.3
-    radius: Positive = 2.0  # the length of the embeddings at the start
+    radius: Positive = 1.7  # the length of the embeddings at the start
     epochs: Count = 20
-    learning_rate: Positive = 1e-3
+    learning_rate: Positive = 1.3e-3
     clip: Positive = 5.0
     n_init: Size = 1
 
     citation = "Yang et al. Co-clustering Interactions via Attentive Hypergraph Neural Network. SIGIR 2022."
     search_space: ClassVar[dict[str, Any]] = {
         "learning_rate": (5e-4, 2e-2),
-        "reconstruction_weight": (0.01, 1.0),
+        "reconstruction_weight": (0.1, 10.0),
         "saliency_weight": (0.1, 10.0),
         "ridge": (0.1, 30.0),
         "restart": (0.02, 0.3),

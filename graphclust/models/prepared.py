@@ -44,7 +44,7 @@ class PreparedClusterer(Clusterer):
         if self.sharpen:
             x = sharpened(x, mixed_walk(data, learned, *sizes, share), learned, width)
         # In few dimensions length tells clusters apart. A constant coordinate keeps it visible to cosines.
-        return pad(x, (1, 0), value=FEW_DIMENSIONS / width) if width < 4 * FEW_DIMENSIONS else x
+        return pad(x, (1, 0), value=min(1.5, FEW_DIMENSIONS / width)) if width < 4 * FEW_DIMENSIONS else x
 
     def similar_links(self, data: Data, run: Run) -> tuple[Sparse | None, float]:
         """The features' kNN graph, if the diffusion uses one beside the structure, and its share of steps."""
