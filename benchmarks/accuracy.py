@@ -114,8 +114,8 @@ def k():
 def batches():
     for name in ("pubmed", "coauthor-physics"):
         for model in (*DEFAULTS, "auto"):
-            for batch_size in (None, 4096):
-                row(model, name, range(2), batch_size=batch_size)
+            for batch_size in (None, 8192):
+                row(model, name, range(3), batch_size=batch_size)
 
 
 def precision():

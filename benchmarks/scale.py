@@ -19,7 +19,7 @@ def fit(case, nodes, hubs):
     name, kind = case.split(":")
     # 10 edges or 5 memberships a node, with features and structure that are each too noisy alone.
     shape = {"n_nodes": nodes, "n_clusters": 20, "n_features": 128, "degree": 20 if kind == "graph" else 5}
-    dataset = load_dataset("synthetic", **shape, kind=kind, hubs=hubs, homophily=0.4, signal=2.0)
+    dataset = load_dataset("synthetic", **shape, kind=kind, hubs=hubs, homophily=0.4, signal=1.9)
     start = now()
     labels = create_model(name, n_clusters=20, random_state=0).fit_predict(dataset.data)
     print(json.dumps([now() - start, score(dataset.labels, labels)["acc"]]))
