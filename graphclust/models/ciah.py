@@ -27,7 +27,6 @@ PAPER: dict[str, Any] = {
     "max_neighbours": 3,
     "epochs": 200,
     "learning_rate": 5e-3,
-    "reconstruction_weight": 1.0,
     "saliency_weight": 10.0,
     "size_weight": 0.1,
     "n_init": 5,
@@ -54,16 +53,16 @@ class CIAH(DeepClusterer):
     layers: Size = 1
     max_neighbours: Size | None = None  # the interactions that an object attends to
     co_clustering: Literal["swapped", "own", "embeddings"] = "swapped"
-    reconstruction_weight: Weight = 3.0
+    reconstruction_weight: Weight = 1.0
     saliency_weight: Weight = 1.0
     size_weight: Weight = 0.0
     saliency_steps: Size = 4
     negatives: Size = 64
     nu: Positive = 1.0
     ridge: Positive = 0.3
-    radius: Positive = 1.7  # the length of the embeddings at the start
+    radius: Positive = 2.0  # the length of the embeddings at the start
     epochs: Count = 20
-    learning_rate: Positive = 1.3e-3
+    learning_rate: Positive = 1e-3
     clip: Positive = 5.0
     n_init: Size = 1
 
