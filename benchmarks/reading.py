@@ -1,6 +1,6 @@
 """What reading an edge list with text ids costs, as ratios from one run.
 
-python benchmarks/reading.py [EDGES]        10,000,000 by default, beside a tenth of that
+python -m benchmarks.reading [EDGES]        10,000,000 by default, beside a tenth of that
 """
 
 import sys

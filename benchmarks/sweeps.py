@@ -1,6 +1,6 @@
 """What sweeps and the leaderboard cost, as ratios from one run.
 
-python benchmarks/sweeps.py [overhead] [leaderboard] [workers]
+python -m benchmarks.sweeps [overhead] [leaderboard] [workers]
 """
 
 import io
@@ -24,7 +24,7 @@ from graphclust.experiments.store import RESULT, read_runs
 
 TINY = ["model=kmeans", "dataset=synthetic", "++dataset.n_nodes=200"]
 JOBS, REPEATS = 60, 3
-WORK = ["model=agcn", "dataset=synthetic", "dataset.n_nodes=5000", "seed=range(16)"]
+WORK = ["model=agcn", "dataset=synthetic", "dataset.n_nodes=5000", "seed=range(60)"]
 
 
 def seconds(function, *arguments):
