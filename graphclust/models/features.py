@@ -35,8 +35,8 @@ LEAST_SIMILARITY_SHARE, MOST_SIMILARITY_SHARE = 0.02, 0.35
 SIMILARITY_RESTART = 0.15
 # Except among plain measurements, whose neighbours are so near that a walk needs longer to cross a cluster.
 MANIFOLD_RESTART = 0.4
-OWN_SHARE = 0.3
-SHARPENING_FLOOR = 3.0
+OWN_SHARE = 0.3  # of an item's own features, put back after diffusion
+SHARPENING_FLOOR = 3.0  # times the mean roughness; the higher, the gentler the damping
 
 
 def structure_walk(data: Data, learned: Learned) -> Walk:
@@ -91,18 +91,18 @@ def diffused_features(
             restart * MANIFOLD_RESTART if on_manifold(data, learned) else min(1.0, restart + taken * SIMILARITY_RESTART)
         )
         # Diffusion shrinks rows unequally, so they are made even before a little of the item is put back.
-        diffused = even_rows(diffuse(walk, own, chance), learned, f"diffused_{restart}_{share}")
+        diffused = even_rows(diffuse(walk, own, chance), learned, "diffused")
         return diffused if is_vectors(data) else diffused.add_(own, alpha=OWN_SHARE)
 
     return learned.shared(("diffused", data, components, neighbours, restart, share), run)
 
 
-def leading(x: Tensor, rank: int, learned: Learned, name: str = "leading") -> Tensor:
+def leading(x: Tensor, rank: int, learned: Learned) -> Tensor:
     """`x` on its `rank` leading axes, centred, with even rows."""
     width = x.shape[1]
-    mean = learned.recall(f"{name}_mean", lambda: x.mean(0))
-    axes = learned.recall(f"{name}_axes", lambda: principal_axes(x, rank, mean)[1])
-    return even_rows(matmul(x, axes, -mean @ axes), learned, name, width)
+    mean = learned.recall("leading_mean", lambda: x.mean(0))
+    axes = learned.recall("leading_axes", lambda: principal_axes(x, rank, mean)[1])
+    return even_rows(matmul(x, axes, -mean @ axes), learned, "leading", width)
 
 
 def sharpened(x: Tensor, walk: Walk, learned: Learned, width: int) -> Tensor:

@@ -202,6 +202,8 @@ def test_ciah_names_the_planted_attributes(seed):
     for found, keys in enumerate(model.explain_clusters(top=3)):
         c = np.bincount(cluster[model.labels_ == found]).argmax()
         assert {name for name, _ in keys} == {f"hour={6 * c}", f"user.segment={c}", f"item.category={c}"}
+    attributions, names = model.attributions_[[0]].toarray()[0], model.attribute_names_
+    assert model.explain(0, top=1) == [(names[attributions.argmax()], attributions.max())]
     assert model.tables()["explanations"]["attribute"][0] in model.summary()[0]
     np.testing.assert_allclose(model.attention_.sum(1), 1, rtol=1e-4)
 
