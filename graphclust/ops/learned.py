@@ -6,6 +6,7 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
+from graphclust.errors import InputError
 from graphclust.ops.reuse import reused
 
 T = TypeVar("T")
@@ -22,6 +23,8 @@ class Learned:
         """`compute()` when fitting, and what it gave then when predicting."""
         if self.fitting:
             self.tensors[name] = compute()
+        elif name not in self.tensors:
+            raise InputError("The model was fitted on another kind of data. Give it new items of the same kind.")
         return self.tensors[name]
 
     def keep(self, name: str, module: nn.Module) -> None:

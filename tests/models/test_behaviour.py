@@ -313,3 +313,10 @@ def test_placeholder_features_count_as_none(name):
     dataset = planted(homophily=0.95)
     model = create_model(name, n_clusters=4, random_state=0).fit(Graph(dataset.data.adjacency, np.ones((400, 3))))
     assert score(dataset.labels, model.labels_)["acc"] > 0.95
+
+
+@pytest.mark.parametrize("name", ["diffusion", "agcn", "ciah", "auto"])
+def test_predicting_another_kind_of_data_says_so(name):
+    model = create_model(name, n_clusters=4, random_state=0).fit(planted().data)
+    with pytest.raises(InputError, match="fitted on another kind of data"):
+        model.predict(planted(kind="interactions").data)
