@@ -133,3 +133,8 @@ class Interactions(_FromCells):
 
 
 Data: TypeAlias = Graph | Hypergraph | Interactions
+
+
+def is_vectors(data: Data) -> bool:
+    """Whether the data has features only."""
+    return isinstance(data, Graph) and data.adjacency is None

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from graphclust.data.containers import Data, Graph, Hypergraph, Interactions, Objects
+from graphclust.data.containers import Data, Graph, Hypergraph, Interactions, Objects, is_vectors
 from graphclust.data.reduction import COMPONENTS, incidence_of, own_features, raw_features, reduced_features
 from graphclust.errors import InputError, unknown
 from graphclust.ops.knn import nearest_neighbours, neighbour_graph
@@ -22,11 +22,6 @@ NEIGHBOURS = 10
 ONE_SIDED_ALONE, ONE_SIDED_BESIDE_EDGES = 0.05, 0.5
 MEASURED_AXES = 32  # of plain measurements, the further axes mostly add noise to distances
 CLIQUE_UP_TO = 9
-
-
-def is_vectors(data: Data) -> bool:
-    """Whether the data has features only."""
-    return isinstance(data, Graph) and data.adjacency is None
 
 
 def on_manifold(data: Data, learned: Learned) -> bool:

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from graphclust.data.containers import Data, Graph, Hypergraph, Interactions, Objects
+from graphclust.data.containers import Data, Graph, Hypergraph, Interactions, Objects, is_vectors
 from graphclust.data.relevance import relevance
 from graphclust.data.validation import Features
 from graphclust.errors import InputError
@@ -59,7 +59,7 @@ def known_objects(kind: str, group: Objects, learned: Learned) -> int:
 def item_features(data: Data, learned: Learned) -> Features:
     """The items' features or, where there are none, their neighbours or memberships."""
     features = own_features(data)
-    if not (isinstance(data, Graph) and data.adjacency is None) and learned.recall(
+    if not is_vectors(data) and learned.recall(
         "placeholder", lambda: torch.tensor(features is not None and _all_rows_equal(features))
     ):
         features = None

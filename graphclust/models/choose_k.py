@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from graphclust.data import Data
-from graphclust.data.convert import NEIGHBOURS, is_vectors, on_manifold
+from graphclust.data.containers import is_vectors
+from graphclust.data.convert import NEIGHBOURS, on_manifold
 from graphclust.data.reduction import COMPONENTS
 from graphclust.models.features import diffused_features, leading, mixed_walk, similarity_share
 from graphclust.models.trust import trusted

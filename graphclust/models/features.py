@@ -4,14 +4,8 @@ import torch
 from torch import Tensor
 
 from graphclust.data import Data, Graph
-from graphclust.data.convert import (
-    NEIGHBOURS,
-    graph_links,
-    is_vectors,
-    on_manifold,
-    similarity_graph,
-    weighted_incidence,
-)
+from graphclust.data.containers import is_vectors
+from graphclust.data.convert import NEIGHBOURS, graph_links, on_manifold, similarity_graph, weighted_incidence
 from graphclust.data.reduction import COMPONENTS, even_rows, reduced_features
 from graphclust.ops.dense import matmul
 from graphclust.ops.diffusion import (

@@ -5,7 +5,8 @@ from typing import Literal, TypeAlias
 from torch.nn.functional import pad
 
 from graphclust.data import Data
-from graphclust.data.convert import NEIGHBOURS, is_vectors, similarity_graph
+from graphclust.data.containers import is_vectors
+from graphclust.data.convert import NEIGHBOURS, similarity_graph
 from graphclust.data.reduction import COMPONENTS, FEW_DIMENSIONS, pca_features, raw_features, reduced_features
 from graphclust.models.base import Clusterer
 from graphclust.models.features import RESTART, diffused_features, leading, mixed_walk, sharpened, similarity_share

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from graphclust.data import Data, Graph, Hypergraph, Interactions
-from graphclust.data.convert import graph_links, is_vectors
+from graphclust.data.containers import is_vectors
+from graphclust.data.convert import graph_links
 from graphclust.data.reduction import incidence_of, like_counts, own_feature_names, own_features, reduced_features
 from graphclust.errors import InputError
 from graphclust.models.features import RESTART, leading, structure_walk

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader
 from matplotlib.figure import Figure
 
 from graphclust.data import Graph
-from graphclust.data.convert import is_vectors
+from graphclust.data.containers import is_vectors
 from graphclust.datasets import Dataset
 from graphclust.experiments.job import Record
 from graphclust.experiments.store import write_whole
