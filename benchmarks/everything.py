@@ -21,7 +21,7 @@ from graphclust import Graph, create_model, load_dataset
 from graphclust import metrics as ours
 from graphclust.data.convert import as_graph, as_hypergraph, as_interactions
 from graphclust.datasets import CATALOGUE
-from graphclust.models.registry import built_in
+from graphclust.models.registry import BUILT_IN
 from graphclust.ops.dense import to_matrix
 from graphclust.ops.kmeans import kmeans
 from graphclust.ops.knn import nearest_neighbours
@@ -101,7 +101,7 @@ def loaders():
 
 
 def models():
-    for name in built_in():
+    for name in BUILT_IN:
         if "_paper" not in name and "_semi" not in name:
             model, kind = (
                 create_model(name, n_clusters=K),

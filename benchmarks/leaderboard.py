@@ -15,12 +15,12 @@ from matplotlib.figure import Figure
 
 from graphclust.cli.config import Composer, parse_flags
 from graphclust.cli.sweep import sweep
-from graphclust.report.export import to_csv
-from graphclust.report.leaderboard import build_rows
-from graphclust.report.markdown import to_markdown
-from graphclust.report.naming import grouped
-from graphclust.report.published import figures_for
-from graphclust.report.tables import metric_table, published_tables
+from graphclust.report.leaderboard.export import to_csv
+from graphclust.report.leaderboard.markdown import to_markdown
+from graphclust.report.leaderboard.naming import grouped
+from graphclust.report.leaderboard.published import figures_for
+from graphclust.report.leaderboard.rows import build_rows
+from graphclust.report.leaderboard.tables import metric_table, published_tables
 
 ROOT = Path(__file__).resolve().parents[1]
 GENERATED = "<!-- `make leaderboard` writes everything below this line. -->"

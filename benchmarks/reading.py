@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from graphclust import load_dataset
-from graphclust.datasets.own.delimited import parse
+from graphclust.io.readers.delimited import parse
 
 EDGES_PER_NODE, REPEATS = 10, 3
 

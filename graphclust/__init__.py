@@ -33,9 +33,9 @@ _MODULE_OF = {
 
 
 def _modules() -> dict[str, str]:
-    from graphclust.models.registry import built_in
+    from graphclust.models.registry import BUILT_IN
 
-    return _MODULE_OF | {entry.class_name: entry.module.partition(".")[2] for entry in built_in().values()}
+    return _MODULE_OF | {entry.class_name: entry.module.partition(".")[2] for entry in BUILT_IN.values()}
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-# The authors' settings for single datasets. The rest of the preset stands in graphclust/models/agcn.py.
+# The authors' settings for single datasets. The rest of the preset stands in graphclust/methods/agcn.py.
 name: agcn_paper
 per_dataset:
   citeseer: {learning_rate: 1.0e-4}

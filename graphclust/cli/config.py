@@ -23,7 +23,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from graphclust.datasets import CATALOGUE
 from graphclust.errors import InputError, unknown
-from graphclust.models.registry import built_in
+from graphclust.models.registry import BUILT_IN
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries `conf/` inside the package, and a checkout beside it.
@@ -82,7 +82,7 @@ class Composer:
         GlobalHydra.instance().clear()
         self.hydra = Hydra.create_main_hydra2("graphclust", search_path)
         self._options: dict[str, set[str]] = {}
-        for group, names in (("model", built_in()), ("dataset", CATALOGUE)):
+        for group, names in (("model", BUILT_IN), ("dataset", CATALOGUE)):
             ConfigStore.instance().repo.pop(group, None)
             self._options[group] = set(self.options(group))
             for name in names:

@@ -9,10 +9,10 @@ from graphclust.cli.config import parse_flags, simple_settings
 from graphclust.cli.display import say, show_table
 from graphclust.errors import InputError
 from graphclust.experiments.store import read_runs
-from graphclust.report.export import export
-from graphclust.report.leaderboard import Row, build_rows
-from graphclust.report.published import figures_for
-from graphclust.report.tables import summary_tables
+from graphclust.report.leaderboard.export import export
+from graphclust.report.leaderboard.published import figures_for
+from graphclust.report.leaderboard.rows import Row, build_rows
+from graphclust.report.leaderboard.tables import summary_tables
 
 USAGE = """\
 graphclust leaderboard [results=results] [best=METRIC] [published=true|false|FILE]

@@ -50,10 +50,10 @@ def main(arguments: list[str]) -> None:
 
 
 def _predict(settings: dict[str, Any], overrides: list[str]) -> None:
+    from graphclust.atomic import write_whole
     from graphclust.datasets import load_dataset
     from graphclust.experiments.outputs import MODEL, as_csv, assignments
     from graphclust.experiments.outputs_reading import find_run
-    from graphclust.experiments.store import write_whole
     from graphclust.models.saving import load_model
 
     given = _nested(overrides)

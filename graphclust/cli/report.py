@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> None:
     load_plugins(plugin_names(settings["plugins"]))
 
     from graphclust.experiments.outputs_reading import find_run, stored_dataset, stored_model
-    from graphclust.report.cluster_page import write_report
+    from graphclust.report.clusters.page import write_report
 
     folder, record = find_run(Path(str(settings["run"] or settings["results"])).expanduser())
     say(f"{record['model']} on {record['dataset']}, seed {record['seed']}: {folder}")

@@ -23,7 +23,7 @@ from graphclust.experiments.job import Job, Outcome
 from graphclust.experiments.plan import build_model, plan
 from graphclust.experiments.runner import fail, stored
 from graphclust.experiments.tracking import track
-from graphclust.report.leaderboard import build_rows
+from graphclust.report.leaderboard.rows import build_rows
 
 # SLURM's default limit on an array is 1001 jobs.
 LARGEST_BATCH = 1000

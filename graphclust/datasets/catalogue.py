@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from graphclust.datasets import embedded, graph_sources, hypergraph_sources
-from graphclust.datasets.dataset import Dataset
 from graphclust.datasets.download import fetch, pinned_files
 from graphclust.datasets.graph_sources import Loaded
 from graphclust.datasets.safe_pickle import read_pickle
 from graphclust.errors import InputError, unknown
+from graphclust.io.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ CATALOGUE = {
         "interactions", hypergraph_sources.imdb_interactions, "Sun 2016 (from IMDb); Yun et al. 2019"
     ),
 }
-# Each is the module `own/<name>.py`, with `Options` and `load(options)`.
-OWN = ("files", "table", "pyg")
+# Each is a module with `Options` and `load(options)`.
+OWN = {"files": "io.readers.files", "table": "io.readers.table", "pyg": "datasets.pyg"}
 
 
 def load_dataset(name: str, **options: Any) -> Dataset:
@@ -82,7 +82,7 @@ def load_dataset(name: str, **options: Any) -> Dataset:
     Those three and `synthetic` have options.
     """
     if name in OWN:
-        module = import_module(f"{__package__}.own.{name}")
+        module = import_module(f"graphclust.{OWN[name]}")
         return module.load(module.Options.checked(name, options))
     if name not in CATALOGUE:
         raise unknown("dataset", name, [*CATALOGUE, *OWN])

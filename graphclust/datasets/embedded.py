@@ -6,9 +6,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphclust.data import Graph, Hypergraph, Interactions
-from graphclust.data.memory import require_memory
 from graphclust.datasets.graph_sources import Loaded, from_pairs
 from graphclust.errors import InputError, unknown
+from graphclust.ops.memory import require_memory
 
 KINDS = ("graph", "hypergraph", "interactions")
 HYPEREDGE_SIZE = 5

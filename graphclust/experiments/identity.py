@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from graphclust.models.registry import built_in
+from graphclust.models.registry import BUILT_IN
 
 DIGITS = 16
 # The layers that compute a result. The fingerprint stands in for `datasets`.
-COMPUTING = tuple(f"graphclust.{layer}" for layer in ("models", "nn", "losses", "metrics", "data", "ops"))
+LAYERS = ("methods", "models", "preprocessing", "nn", "losses", "metrics", "data", "ops")
+COMPUTING = tuple(f"graphclust.{layer}" for layer in LAYERS)
 SCORING = "graphclust.experiments.measure"
 
 
@@ -102,5 +103,5 @@ def _read(module: str, file: Path) -> tuple[str, frozenset[str]]:
             names.update([parent, *(f"{parent}.{alias.name}" for alias in node.names)])
     # Through these a file can reach any built-in model without importing it.
     if names & {"graphclust", "graphclust.models.registry.create_model"}:
-        names.update(entry.module for entry in built_in().values())
+        names.update(entry.module for entry in BUILT_IN.values())
     return hashlib.sha256(source).hexdigest(), frozenset(names)

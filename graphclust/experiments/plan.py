@@ -14,9 +14,9 @@ from graphclust.experiments.known import known_items
 from graphclust.experiments.plugins import load_plugins
 from graphclust.experiments.store import run_folder
 from graphclust.models.base import Clusterer
-from graphclust.models.parameters import check_parameters
 from graphclust.models.registry import create_model
 from graphclust.ops.reuse import Reuse
+from graphclust.parameters import check_parameters
 
 # The runner sets these parameters, from the settings named here.
 RUNNER_SETS = {

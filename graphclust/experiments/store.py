@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from uuid import uuid4
 
+from graphclust.atomic import move, write_whole
 from graphclust.errors import InputError
 from graphclust.experiments.job import Job, Record
 
@@ -41,24 +41,6 @@ def run_folder(job: Job, key: str) -> Path:
     return Path(job.results, dataset, model, f"seed{job.seed}-{key}")
 
 
-def write_whole(file: Path, text: str) -> None:
-    """Readers see the file's old text or all of the new."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    aside = file.with_name(f".partial-{uuid4().hex}")
-    try:
-        aside.write_text(text, encoding="utf-8", newline="")
-        _move(aside, file)
-    finally:
-        aside.unlink(missing_ok=True)
-
-
-def _move(source: Path, target: Path) -> None:
-    # Some file systems report a full disk only on syncing.
-    with source.open("rb+") as file:
-        os.fsync(file.fileno())
-    source.replace(target)
-
-
 def save_run(folder: Path, record: Record, write: Callable[[Path], object] = lambda folder: None) -> Record:
     """Stores the files that `write` makes, and then the record that lists them, which is returned."""
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -68,7 +50,7 @@ def save_run(folder: Path, record: Record, write: Callable[[Path], object] = lam
         names = sorted(file.relative_to(aside).as_posix() for file in aside.rglob("*") if file.is_file())
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            _move(aside / name, folder / name)
+            move(aside / name, folder / name)
     text = as_json({"format": FORMAT} | record | {"files": names}, indent=1)
     write_whole(folder / RESULT, text)
     return json.loads(text)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self, dataclass_transform
+from typing import Any, ClassVar, Literal, Self, TypeAlias, dataclass_transform
 
 import numpy as np
 import torch
@@ -13,16 +13,18 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from graphclust.data import Data
-from graphclust.data.adapters import as_data
-from graphclust.data.schema import schema_of
 from graphclust.errors import InputError, TrainingError
+from graphclust.io.adapters import as_data
+from graphclust.io.schema import schema_of
 from graphclust.metrics.supervised import encode_labels
-from graphclust.models.parameters import Count, Size, check_parameters
 from graphclust.models.run import Answer, Callback, Run
 from graphclust.ops.device import has_bfloat16, pick_device, seeded
 from graphclust.ops.learned import Learned
 from graphclust.ops.reuse import reusing
 from graphclust.ops.sparse import Sparse
+from graphclust.parameters import Count, Size, check_parameters
+
+Presets: TypeAlias = dict[str, dict[str, Any]]
 
 
 class EmptyClusterWarning(UserWarning):
@@ -52,6 +54,7 @@ class Clusterer(_Estimator):
     verbose: bool = False
 
     citation: ClassVar[str] = ""
+    presets: ClassVar[Presets] = {}  # of a built-in method: what each of its names changes
     # For tuning: a list holds choices, and a (low, high) pair is searched on a log scale.
     search_space: ClassVar[dict[str, list[Any] | tuple[float, float]]] = {}
     # Whether `cluster` takes all that it learns from `run.learned`, so that it can run again on new data.

@@ -8,9 +8,9 @@ import torch
 from sklearn.utils.validation import check_is_fitted
 
 from graphclust.data import Data
-from graphclust.data.adapters import as_data
 from graphclust.data.convert import graph_links
 from graphclust.errors import InputError
+from graphclust.io.adapters import as_data
 from graphclust.models.inputs import GraphInputs, Inputs
 from graphclust.models.network import Network
 from graphclust.models.parameters import Positive, Size

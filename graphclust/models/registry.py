@@ -3,36 +3,67 @@
 Importing this module and listing the names do not import torch.
 """
 
-from __future__ import annotations
-
-import ast
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from graphclust.errors import InputError, unknown
 
-if TYPE_CHECKING:
-    from graphclust.models.base import Clusterer
-
-ModelClass = TypeVar("ModelClass", bound="type[Clusterer]")
+ModelClass = TypeVar("ModelClass", bound=type)
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     summary: str
     module: str
     class_name: str
 
 
-_REGISTERED: dict[str, tuple[Entry, type[Clusterer], dict[str, Any]]] = {}
+# Each class of `methods/` with its names. The class holds their `presets`.
+_METHODS = {
+    "agcn.AGCN": {
+        "agcn": "AGCN: an autoencoder and a GCN fused by attention",
+        "agcn_paper": "AGCN with the authors' input, sizes and schedule",
+        "sdcn": "SDCN: AGCN with fixed fusion weights and only the last scale",
+    },
+    "auto.model.Auto": {"auto": "our own method: needs no settings, and decides what to trust"},
+    "ciah.CIAH": {
+        "ciah": "CIAH: clusters interactions, and explains clusters by their attributes",
+        "ciah_paper": "CIAH with the authors' random start, sizes and schedule",
+    },
+    "dec.DeepEmbeddedClustering": {"dec": "DEC: an autoencoder's code sharpened around centres, on the features alone"},
+    "dmon.DMoN": {"dmon": "DMoN: a GCN that maximises modularity"},
+    "gcc_lda.GCCLDA": {
+        "gcc_lda": "GCC-LDA: contrastive clustering with learned augmentation",
+        "gcc_lda_paper": "GCC-LDA with the authors' input, sizes and schedule",
+    },
+    "hypergcn.HyperGCN": {
+        "hypergcn": "HyperGCN, pretrained without labels and then trained on the DEC loss",
+        "hypergcn_paper": "HyperGCN with the paper's network on raw features",
+        "hgnn": "hypergcn with hypergraph convolution layers",
+        "hypergraph_attention": "hypergcn with hypergraph attention layers",
+    },
+    "hypergcn_semi.SemiSupervisedHyperGCN": {
+        "hypergcn_semi": "HyperGCN trained on a few known labels",
+        "hypergcn_semi_paper": "hypergcn_semi with the paper's network on raw features",
+    },
+    "kmeans.FeatureKMeans": {
+        "kmeans": "k-means on the raw features",
+        "diffusion": "k-means on features diffused over the graph",
+    },
+    "leiden.Leiden": {"leiden": "Leiden communities of the structure alone"},
+    "ns4gc.NS4GC": {"ns4gc": "NS4GC: a GCN whose cross-view similarities follow the graph"},
+    "spectral.Spectral": {"spectral": "regularised spectral clustering of the structure alone"},
+}
+BUILT_IN = {
+    name: Entry(summary, *f"graphclust.methods.{path}".rsplit(".", 1))
+    for path, names in _METHODS.items()
+    for name, summary in names.items()
+}
+_REGISTERED: dict[str, tuple[Entry, type, dict[str, Any]]] = {}
 
 
 def register(name: str, summary: str, **preset: Any) -> Callable[[ModelClass], ModelClass]:
-    """Class decorator: makes `name` stand for the class, with `preset` in place of its defaults."""
+    """Class decorator: makes `name` stand for your class, with `preset` in place of its defaults."""
 
     def add(model_class: ModelClass) -> ModelClass:
         entry = Entry(summary, model_class.__module__, model_class.__name__)
@@ -45,35 +76,21 @@ def register(name: str, summary: str, **preset: Any) -> Callable[[ModelClass], M
     return add
 
 
-@cache
-def built_in() -> dict[str, Entry]:
-    """This package's `@register` lines, read from the source so that no model need be imported."""
-    entries = {}
-    for file in sorted(Path(__file__).parent.glob("*.py")):
-        source = file.read_text(encoding="utf-8")
-        for node in ast.parse(source).body if "\n@register(" in source else ():
-            if not isinstance(node, ast.ClassDef):
-                continue
-            for call in node.decorator_list:
-                if isinstance(call, ast.Call) and ast.unparse(call.func) == "register":
-                    name, summary = map(ast.literal_eval, call.args)
-                    entries[name] = Entry(summary, f"{__package__}.{file.stem}", node.name)
-    return entries
-
-
 def list_models() -> dict[str, Entry]:
     """Every model name, built in or registered by the user."""
-    return dict(sorted((built_in() | {name: found[0] for name, found in _REGISTERED.items()}).items()))
+    return dict(sorted((BUILT_IN | {name: found[0] for name, found in _REGISTERED.items()}).items()))
 
 
-def create_model(name: str, **parameters: Any) -> Clusterer:
-    """The model called `name`, with `parameters` in place of its preset's values."""
-    models = list_models()
-    if name not in models:
-        raise unknown("model", name, models)
-    if name not in _REGISTERED:
-        import_module(models[name].module)
-    _, model_class, preset = _REGISTERED[name]
+def create_model(name: str, **parameters: Any) -> Any:
+    """The `Clusterer` called `name`, with `parameters` in place of its preset's values."""
+    model_class: Any
+    if name in _REGISTERED:
+        _, model_class, preset = _REGISTERED[name]
+    elif name in BUILT_IN:
+        model_class = getattr(import_module(BUILT_IN[name].module), BUILT_IN[name].class_name)
+        preset = model_class.presets.get(name, {})
+    else:
+        raise unknown("model", name, list_models())
     known = model_class._get_param_names()
     for parameter in parameters.keys() - known:
         raise unknown(f"{name} parameter", parameter, known)

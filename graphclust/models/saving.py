@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import scipy.sparse as sp
@@ -15,9 +14,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from sklearn.utils.validation import check_is_fitted
 
+from graphclust.atomic import write_whole
 from graphclust.errors import InputError
 from graphclust.models.base import Clusterer
-from graphclust.models.registry import built_in
+from graphclust.models.registry import BUILT_IN
 
 FORMAT = 1
 FORMAT_KEY = "graphclust_format"
@@ -32,14 +32,7 @@ def save_model(model: Clusterer, path: str | os.PathLike[str]) -> None:
     check_is_fitted(model, "labels_")
     tensors: Tensors = {}
     tensors[MANIFEST] = _as_bytes(np.frombuffer(json.dumps(_pack(model, tensors)).encode(), np.uint8))
-    path = Path(path).expanduser()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    aside = path.with_name(f".partial-{uuid4().hex}")
-    try:
-        aside.write_bytes(save(tensors, {FORMAT_KEY: str(FORMAT)}))
-        aside.replace(path)
-    finally:
-        aside.unlink(missing_ok=True)
+    write_whole(Path(path).expanduser(), save(tensors, {FORMAT_KEY: str(FORMAT)}))
 
 
 def load_model(path: str | os.PathLike[str], device: str | None = None) -> Clusterer:
@@ -142,7 +135,7 @@ def _unpack(packed: Any, tensors: Tensors) -> Any:
 def _class_name(model_class: type) -> tuple[str | None, str]:
     """A built-in class goes without its module, which a later version may move."""
     module = model_class.__module__
-    return None if module.startswith(f"{__package__}.") else module, model_class.__name__
+    return None if module.startswith("graphclust.") else module, model_class.__name__
 
 
 def _subclasses(parent: type[Clusterer]) -> Iterator[type[Clusterer]]:
@@ -153,7 +146,7 @@ def _subclasses(parent: type[Clusterer]) -> Iterator[type[Clusterer]]:
 
 def _find_class(module: str | None, name: str) -> type[Clusterer]:
     """A file never decides what is imported: the class is built in, or the user has imported it."""
-    for entry in built_in().values():
+    for entry in BUILT_IN.values():
         if (None, entry.class_name) == (module, name):
             import_module(entry.module)
     for model_class in _subclasses(Clusterer):

@@ -66,7 +66,5 @@ def shell(tmp_path, monkeypatch, capsys):
     yield Shell(tmp_path, capsys)
     identity.code_digest.cache_clear()
     identity._source_file.cache_clear()
-    for name, (entry, *_) in list(registry._REGISTERED.items()):
-        if not entry.module.startswith("graphclust."):
-            del registry._REGISTERED[name]
-            sys.modules.pop(entry.module, None)
+    while registry._REGISTERED:
+        sys.modules.pop(registry._REGISTERED.popitem()[1][0].module, None)

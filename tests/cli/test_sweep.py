@@ -12,7 +12,7 @@ from graphclust.cli.grids import expand
 from graphclust.cli.jobs import to_job
 from graphclust.experiments import identity
 from graphclust.experiments.plan import build_model
-from graphclust.models.parameters import check_parameters
+from graphclust.parameters import check_parameters
 
 
 def test_a_repeated_sweep_runs_only_what_is_new(shell):

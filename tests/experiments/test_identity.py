@@ -61,20 +61,20 @@ def test_a_users_code_counts_with_all_that_it_imports(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("edited", "counts"),
     [
-        ("models/kmeans.py", True),
+        ("methods/kmeans.py", True),
         ("ops/svd.py", True),
         ("metrics/supervised.py", True),
         ("experiments/measure.py", True),
-        ("models/agcn.py", False),
-        ("report/tables.py", False),
+        ("methods/agcn.py", False),
+        ("report/leaderboard/tables.py", False),
     ],
 )
 def test_only_the_code_that_computes_a_model_counts(monkeypatch, edited, counts):
-    before, read = code_digest("graphclust.models.kmeans"), identity._read
+    before, read = code_digest("graphclust.methods.kmeans"), identity._read
 
     def read_edited(module, file):
         content, imported = read(module, file)
         return content + "!" * file.as_posix().endswith(edited), imported
 
     monkeypatch.setattr(identity, "_read", read_edited)
-    assert (code_digest.__wrapped__("graphclust.models.kmeans") != before) == counts
+    assert (code_digest.__wrapped__("graphclust.methods.kmeans") != before) == counts

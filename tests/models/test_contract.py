@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphclust.models.registry import built_in
+from graphclust.models.registry import BUILT_IN
 from graphclust.testing import CHECKS, check_model
 
 # Shorter schedules and narrower layers keep the suite quick.
@@ -27,7 +27,7 @@ QUICK = {
 
 
 @pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.__name__)
-@pytest.mark.parametrize("name", built_in())
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_contract(name, check):
     if (name, check) == ("ciah_paper", CHECKS[0]):
         check_model(name, (check,), n_init=3, epochs=60, learning_rate=0.02)

@@ -9,8 +9,8 @@ import torch
 from torch_geometric.data import Data, HeteroData
 
 from graphclust import create_model, load_dataset
-from graphclust.data.adapters import LabelColumnWarning, as_data
 from graphclust.errors import InputError
+from graphclust.io.adapters import LabelColumnWarning, as_data
 from graphclust.metrics import score
 
 CLIQUES = nx.ring_of_cliques(3, 8)

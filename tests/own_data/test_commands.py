@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from graphclust import Graph
-from graphclust.report.cluster_profile import cluster_map, confusion, link_shares, typical_members
-from graphclust.report.cluster_traits import traits
+from graphclust.report.clusters.profile import cluster_map, confusion, link_shares, typical_members
+from graphclust.report.clusters.traits import traits
 
 DOCS = Path(__file__).parents[2] / "docs"
 MARKUP = "<img src=x onerror=document.title='ran'></title><script>document.title='ran'</script>$\\x{$"

@@ -6,8 +6,8 @@ import pytest
 import scipy.sparse as sp
 
 from graphclust import Graph, create_model, load_dataset
-from graphclust.data.adapters import as_data
 from graphclust.errors import InputError
+from graphclust.io.adapters import as_data
 from graphclust.metrics import score
 
 

@@ -21,10 +21,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphclust import create_model, load_dataset
-from graphclust.data import memory
-from graphclust.data.tabular import factorize
-from graphclust.data.tabular.ids import distinct
-from graphclust.data.tabular.table import to_texts
+from graphclust.io.tabular import factorize
+from graphclust.io.tabular.ids import distinct
+from graphclust.io.tabular.table import to_texts
+from graphclust.ops import memory
 
 EDGES = pd.DataFrame({"source": ["007", "NA", "Zoë"], "target": ["NA", "Zoë", "d"], "weight": [1.5, 2, 3]})
 RING = np.roll(np.eye(5), 1, axis=1)

@@ -11,10 +11,10 @@ from scipy.stats import ttest_ind
 
 from benchmarks.leaderboard import GENERATED, publish
 from graphclust.errors import InputError
-from graphclust.report.export import export
-from graphclust.report.leaderboard import build_rows
-from graphclust.report.published import figures_for
-from graphclust.report.tables import metric_table
+from graphclust.report.leaderboard.export import export
+from graphclust.report.leaderboard.published import figures_for
+from graphclust.report.leaderboard.rows import build_rows
+from graphclust.report.leaderboard.tables import metric_table
 
 AWKWARD = [
     "=1+1",

@@ -1,0 +1,23 @@
+"""Writing files so that a crash or a full disk never leaves half of one."""
+
+import os
+from pathlib import Path
+from uuid import uuid4
+
+
+def write_whole(file: Path, content: str | bytes) -> None:
+    """Readers see the file's old content or all of the new."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    aside = file.with_name(f".partial-{uuid4().hex}")
+    try:
+        aside.write_bytes(content.encode() if isinstance(content, str) else content)
+        move(aside, file)
+    finally:
+        aside.unlink(missing_ok=True)
+
+
+def move(source: Path, target: Path) -> None:
+    # Some file systems report a full disk only on syncing.
+    with source.open("rb+") as file:
+        os.fsync(file.fileno())
+    source.replace(target)

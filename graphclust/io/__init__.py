@@ -1,0 +1,1 @@
+"""Turns files, tables and other libraries' objects into containers."""

@@ -1,0 +1,126 @@
+"""Turns other libraries' objects into containers. Their labels are left behind."""
+
+import sys
+import warnings
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from graphclust.data.containers import Data, Graph
+from graphclust.errors import InputError
+from graphclust.io.schema import Schema, conform
+from graphclust.io.tabular import roles
+from graphclust.io.tabular.edge_list import read_edge_list
+from graphclust.io.tabular.encoding import Encoded, Hints, attach, describe, encode, input_keys
+from graphclust.io.tabular.table import Table, listing, name_key
+
+
+class LabelColumnWarning(UserWarning):
+    """A column was kept from the model because its name says that it holds labels."""
+
+
+def as_data(source: Any, schema: Schema | None = None) -> Data:
+    """`source` as a container. With a fitted model's `schema`, its columns are encoded as they were then."""
+    plan = schema and schema["plan"]
+    if isinstance(source, Data):
+        data = source
+    elif isinstance(source, pd.DataFrame | pd.Series):
+        data = _from_frame(pd.DataFrame(source), schema)
+    elif _is_a(source, "networkx", "Graph"):
+        data = _from_networkx(source, plan)
+    elif _is_a(source, "torch_geometric.data.data", "BaseData"):
+        from graphclust.data.pyg import from_pyg
+
+        data = from_pyg(source)
+    elif isinstance(source, str | PurePath):
+        raise InputError(f"To read {source}, pass load_dataset('files', edges=... or features=...).data.")
+    elif _is_a(source, "graphclust.io.dataset", "Dataset"):
+        raise InputError("A Dataset holds labels, which no model may see. Pass its .data.")
+    else:
+        data = _from_matrix(source, may_be_graph=plan is None)
+    return data if schema is None else conform(data, schema)
+
+
+def vectors(encoded: Encoded, ids: Any, remedy: str = "") -> Graph:
+    """Items with features and no links."""
+    if encoded.features is None:
+        raise InputError(
+            f"{encoded.source.name} has no column to cluster by ({describe(encoded) or 'none is left'}).{remedy}"
+        )
+    return attach(Graph(None, encoded.features, ids=ids), encoded)
+
+
+def _is_a(source: Any, module: str, name: str) -> bool:
+    """Imports nothing: an object's own library is already loaded."""
+    return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
+
+
+def _from_matrix(matrix: Any, may_be_graph: bool) -> Graph:
+    """A matrix is features, unless it is square, non-negative, and either mostly zeros or all 0 and 1."""
+    graph = Graph(None, matrix)
+    values: Any = graph.features
+    if may_be_graph and values.shape[0] == values.shape[1] and values.min() >= 0:
+        stored = values.data if sp.issparse(values) else values[values > 0]
+        if sp.issparse(matrix) or 2 * len(stored) <= graph.n_items**2 or (stored == 1).all():
+            return Graph(values)
+    return graph
+
+
+def _from_frame(frame: pd.DataFrame, schema: Schema | None) -> Graph:
+    """An edge list if two columns are named as an edge's ends, and otherwise one item a row."""
+    plan = schema and schema["plan"]
+    if frame.empty:
+        raise InputError("The DataFrame is empty.")
+    if plan is None and frame.index.equals(frame.columns) and all(t.kind in "biuf" for t in frame.dtypes):
+        square = _from_matrix(frame, may_be_graph=True)
+        if square.adjacency is not None:
+            return Graph(square.adjacency, ids=frame.index.to_numpy())
+    table = Table.from_frame(frame, "the DataFrame")
+    ends = roles.edge_ends(table.columns)
+    # Names like start and end may as well be features, so they count only where nothing else is there.
+    if plan is None and ends and (table.find(["source"]) or len(table.without(table.find(roles.WEIGHT)).columns) == 2):
+        others = table.without(*ends, table.find(roles.WEIGHT)).columns
+        if others and not frame[ends[0]].isin(frame[ends[1]]).any():
+            raise InputError(
+                f"The DataFrame has {listing(ends)}, which share no id, and {listing(others)}. If it lists "
+                "edges, pass only their columns. If it lists items, rename those two."
+            )
+        links = read_edge_list(table)
+        whole = all(frame[end].dtype.kind in "iu" for end in ends)
+        return Graph(links.matrix, ids=links.ids.to_numpy().astype(np.int64 if whole else object))
+    id_column = table.find(roles.ID)
+    ids = frame.index if id_column is None else frame.rename(columns=str)[id_column]
+    return vectors(_encode_unlabelled(table.without(id_column), plan), ids.to_numpy())
+
+
+def node_attributes(graph: Any) -> pd.DataFrame:
+    """A NetworkX graph's nodes, in its own order."""
+    index = pd.Index(list(graph), dtype=object, tupleize_cols=False)
+    return pd.DataFrame([attributes for _, attributes in graph.nodes(data=True)], index=index)
+
+
+def _from_networkx(graph: Any, plan: Any) -> Graph:
+    import networkx as nx
+
+    if not len(graph):
+        raise InputError("The NetworkX graph has no nodes.")
+    try:
+        adjacency = nx.to_scipy_sparse_array(graph, dtype=np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The NetworkX graph's weights must be numbers: {error}") from None
+    nodes = node_attributes(graph)
+    table = Table.from_frame(nodes, "the NetworkX graph's nodes")
+    return attach(Graph(adjacency, ids=nodes.index.to_numpy()), _encode_unlabelled(table, plan))
+
+
+def _encode_unlabelled(table: Table, plan: Any) -> Encoded:
+    labels = roles.label_columns(table.columns)
+    if plan is not None:
+        labels = [column for column in labels if name_key(column) not in input_keys(plan)]
+    elif labels:
+        message = f"{listing(labels)} in {table.name} is taken for labels and left out. Rename it to use it."
+        warnings.warn(message, LabelColumnWarning, stacklevel=5)
+    return encode(table.without(*labels), Hints(), plan)

@@ -1,0 +1,214 @@
+"""`dataset=files`: edges, hyperedges, features and labels, each in a file of its own, matched by id."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphclust.data import Data, Graph, Hypergraph
+from graphclust.errors import InputError
+from graphclust.io.adapters import vectors
+from graphclust.io.dataset import Dataset
+from graphclust.io.readers import assembly, formats
+from graphclust.io.readers.features import Rows, read_features
+from graphclust.io.readers.header import OpenHeader
+from graphclust.io.readers.items import label_column
+from graphclust.io.readers.labels import read_labels
+from graphclust.io.readers.links import read_edges, read_hyperedges
+from graphclust.io.readers.options import TableOptions
+from graphclust.io.tabular.edge_list import Links
+from graphclust.io.tabular.encoding import attach, input_keys, selection
+from graphclust.io.tabular.ids import Ids, distinct
+from graphclust.io.tabular.table import Table
+
+ROLES = ("edges", "hyperedges", "features", "labels")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(TableOptions):
+    edges: Any = None
+    hyperedges: Any = None
+    features: Any = None
+    labels: Any = None
+    source: Any = None
+    target: Any = None
+    weight: Any = None  # false: no column holds weights
+    member: Any = None
+    group: Any = None
+    layout: str | None = None
+    hyperedge_layout: str | None = None
+    count_repeats: bool = False
+    unknown_ids: str | None = None
+
+    choices: ClassVar[dict[str, tuple[Any, ...]]] = TableOptions.choices | {
+        "layout": ("wide", "long"),
+        "hyperedge_layout": ("pairs", "lines"),
+        "count_repeats": (True, False),
+        "unknown_ids": ("refuse", "keep", "drop"),
+    }
+
+    def roles(self) -> list[str]:
+        return [*ROLES]
+
+
+def load(options: Options) -> Dataset:
+    notes: list[str] = []
+    given = {role: location for role in ROLES if (location := getattr(options, role)) is not None}
+    if not given.keys() - {"labels"}:
+        raise InputError("dataset=files needs edges, hyperedges or features, as in dataset.edges=edges.csv.")
+    if isinstance(options.edges, str | Path) and formats.GRAPHML in str(options.edges).lower()[-12:]:
+        given.setdefault("features", options.edges)  # GraphML holds the nodes too
+    content = {role: formats.read(location, role, options.dialect(role), notes) for role, location in given.items()}
+    plan = options.schema()["plan"]
+
+    links, features = _read_links_and_features(content, options, plan)
+    known = features.ids if features else next(iter(links.values())).ids
+    labelled, column = None, None
+    if "labels" in content:
+        labelled, column = read_labels(content["labels"], known, options.id, options.label)
+    elif features and isinstance(features.cells, Table) and options.like is None:
+        column = label_column(features.cells, options.label)
+        labelled = features if column else None
+
+    items = _items(features, links, labelled, options.unknown_ids, notes)
+    cells, label_cells = _in_order(features, items), _in_order(labelled, items)
+    assembly.check_named_columns(options, [cells, label_cells])
+    data = _linked(links, items, notes)
+    if features:
+        # The features may hold the labels' column too: they are the same file, or have one of that name.
+        shared = labelled and (labelled.ids.origin == features.ids.origin or label_cells.has_header)
+        hidden = cells.find([column]) if shared and isinstance(cells, Table) else None
+        encoded, note = assembly.encode_cells(cells, options, plan, labels=hidden, unused=[features.id_column])
+        notes.append(f"features from {features.ids.origin}: {len(features.ids):,} items, {features.note}; {note}")
+        data = (
+            vectors(encoded, items.to_numpy(), " If these are new rows to predict, pass like=model.")
+            if data is None
+            else attach(data, encoded)
+        )
+    labels = None
+    class_names: tuple[str, ...] = ()
+    if labelled and column:
+        labels, class_names, note = assembly.classes(label_cells, column)
+        notes.append(f"labels from {labelled.ids.origin}: {labelled.note}; {note}")
+    assert data is not None
+    return Dataset("files", data, labels, tuple(notes), class_names, assembly.item_names(options, [cells, label_cells]))
+
+
+def _read_links_and_features(
+    content: dict[str, formats.Content], options: Options, plan: Any
+) -> tuple[dict[str, Links], Rows | None]:
+    """The ids of each side settle what the other's first row and id column are."""
+
+    def read_links(known: Ids | None) -> dict[str, Links]:
+        links = {}
+        if "edges" in content:
+            names = ("source", "target", "weight", "count_repeats")
+            links["edges"] = read_edges(content["edges"], known, **{name: getattr(options, name) for name in names})
+        if "hyperedges" in content:
+            weight = None if links else options.weight
+            links["hyperedges"] = read_hyperedges(
+                content["hyperedges"], known, options.hyperedge_layout, options.member, options.group, weight
+            )
+        return links
+
+    def read_rows(known: Ids | None) -> Rows:
+        reserved = sorted(input_keys(plan))
+        return read_features(content["features"], known, options.id, options.layout, options.count_repeats, reserved)
+
+    try:
+        links = read_links(None)
+    except OpenHeader:
+        if "features" not in content:
+            raise
+        features = read_rows(None)
+        return read_links(features.ids), features
+    return links, read_rows(next((found.ids for found in links.values()), None)) if "features" in content else None
+
+
+def _items(
+    features: Rows | None,
+    links: dict[str, Links],
+    labelled: Rows | None,
+    policy: str | None,
+    notes: list[str],
+) -> Ids:
+    """The features' ids or, without features, the links'. `policy` says what becomes of other ids."""
+    linked = [found.ids for found in links.values()]
+    label_ids = [labelled.ids] if labelled else []
+    files = ([features.ids] if features else []) + linked + label_ids
+    numbered = [ids for ids in files if ids.numbered]
+    for ids in numbered[1:]:
+        if len(ids) != len(numbered[0]):
+            raise InputError(f"{ids.origin} has {len(ids):,} rows, but {numbered[0].origin} has {len(numbered[0]):,}.")
+    # Bare rows also count the nodes that an edge list cannot name: those without an edge.
+    complete = features is not None and features.lists_every_item
+    items = files[0] if complete or not numbered else numbered[0]
+    for ids in files:
+        strangers = np.flatnonzero(items.locate(ids.texts) < 0) if ids is not items else np.arange(0)
+        if not len(strangers):
+            continue
+        expected = not (complete or numbered) and ids in linked and (features is None or 2 * len(strangers) < len(ids))
+        action = policy or ("keep" if expected else "refuse")
+        first = f"{ids.place(strangers[0])}: the id {ids.texts[strangers[0]].as_py()!r} is not in {items.origin}"
+        first += ", whose rows count from 0" * items.numbered
+        if action == "refuse":
+            raise InputError(
+                f"{first} ({len(strangers):,} unknown in all). Correct it, or set unknown_ids to keep or drop."
+            )
+        notes.append(f"{first}; {len(strangers):,} such ids {'kept' if action == 'keep' else 'dropped'}")
+        if action == "keep":
+            items = Ids(distinct(items.texts, ids.texts.take(strangers))[1], items.origin, items.place)
+    return items
+
+
+def _positions(ids: Ids, items: Ids) -> np.ndarray:
+    """For each item, its position among `ids`, or -1."""
+    found = items.locate(ids.texts)
+    if len(np.unique(found[found >= 0])) < np.count_nonzero(found >= 0):
+        raise InputError(f"{ids.origin} writes one row number in two ways, such as 7 and 07.")
+    positions = np.full(len(items), -1)
+    positions[found[found >= 0]] = np.flatnonzero(found >= 0)
+    return positions
+
+
+def _in_order(rows: Rows | None, items: Ids) -> Any:
+    if rows is None:
+        return None
+    return rows.cells if rows.ids is items else rows.cells.take(_positions(rows.ids, items))
+
+
+def _linked(links: dict[str, Links], items: Ids, notes: list[str]) -> Data | None:
+    """The items and their links. Beside hyperedges, each edge is a hyperedge of two."""
+    matrices = {}
+    for role, found in links.items():
+        matrices[role] = found.matrix
+        if found.ids is not items:
+            pick = selection(_positions(found.ids, items), len(found.ids))
+            matrices[role] = pick @ found.matrix @ pick.T if role == "edges" else pick @ found.matrix
+    ids, data = items.to_numpy(), None
+    if "edges" in links:
+        data = Graph(matrices["edges"], ids=ids)
+        notes.append(f"edges from {links['edges'].ids.origin}: {links['edges'].note}{_merges(matrices['edges'], data)}")
+    if "hyperedges" not in links:
+        return data
+    found, incidence = links["hyperedges"], matrices["hyperedges"]
+    notes.append(f"hyperedges from {found.ids.origin}: {incidence.shape[1]:,} hyperedges; {found.note}")
+    if data is None:
+        return Hypergraph(incidence, weights=found.weights, ids=ids, hyperedge_names=found.names)
+    edges = sp.triu(data.adjacency, format="coo")
+    ends = selection(edges.row, len(items)) + selection(edges.col, len(items))
+    weights = np.ones(incidence.shape[1]) if found.weights is None else found.weights
+    return Hypergraph(sp.hstack([incidence, ends.T]), weights=np.append(weights, edges.data), ids=ids)
+
+
+def _merges(directed: Any, graph: Graph) -> str:
+    adjacency: Any = graph.adjacency
+    loops = np.count_nonzero(directed.diagonal())
+    counts = {
+        "pairs given in both directions merged": np.count_nonzero(directed.data) - loops - adjacency.nnz // 2,
+        "self-loops dropped": loops,
+        "items without an edge": np.count_nonzero(np.diff(adjacency.indptr) == 0),
+    }
+    return "".join(f"; {count:,} {what}" for what, count in counts.items() if count)

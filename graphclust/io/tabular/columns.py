@@ -1,0 +1,121 @@
+"""Decides what each column is, and encodes it. A column's plan is plain JSON, which a model stores."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from graphclust.io.tabular import roles, scaling
+from graphclust.io.tabular.numbers import mostly_numbers, numbers
+from graphclust.io.tabular.table import Table, matches, to_texts
+from graphclust.io.tabular.times import TIME, is_day_first
+from graphclust.io.tabular.tokens import tag_separator, token_keys, tokens
+
+Plan: TypeAlias = dict[str, Any]
+
+NUMERIC = ("number", "amount")
+DROPPED = ("empty", "constant", "all different")
+BINS, WHOLE_VALUES = 8, 31  # in a bag of attributes; hours and days of the month stay apart
+FEW_LEVELS, MOST_LEVELS = 100, 20_000
+FREE_TEXT_WORDS = 2.5
+NOT_A_NUMBER = "Correct it, or list the column under categorical, text or ignore."
+
+
+def kind_of(table: Table, column: str) -> str:
+    """number, category, tags, words, time or empty, from the cells and the name."""
+    cells = table.columns[column]
+    if pa.types.is_list(cells.type):
+        return "tags"
+    if column in table.categorical or roles.names_a_code(column):
+        return "category"
+    if mostly_numbers(table, column):
+        padded = cells.type == pa.large_string() and matches(cells.fill_null(""), r"^0\d+$").any()
+        return "category" if padded else "number"
+    texts = table.text(column).filter(table.filled(column))
+    if not len(texts):
+        return "empty"
+    if matches(texts, TIME).mean() > 0.8:
+        return "time"
+    if matches(texts, r"\S\|\S").mean() > 0.2:
+        return "tags"
+    if 2 * pc.count_distinct(texts).as_py() <= len(texts):
+        return "category"
+    if matches(texts, r"^https?://\S+$").all():
+        return "category"
+    words = len(tokens(table, column, {"kind": "words"})[0]) / len(texts)
+    spaced = matches(texts, r"\s|[^\x00-\x7f]").mean() > 0.5
+    return "words" if words >= FREE_TEXT_WORDS and spaced else "category"
+
+
+def plan_numbers(values: np.ndarray, bags: bool) -> Plan:
+    """In `bags`, where a row is a weighted set of attributes, a number becomes the range it lies in."""
+    values = values[~np.isnan(values)]
+    if not len(values) or values.min() == values.max():
+        return {"kind": "constant" if len(values) else "empty"}
+    if scaling.is_presence(values):
+        return {"kind": "amount", "unit": float(values[values > 0].mean())}
+    if not bags:
+        return {"kind": "number", **scaling.fit_scaling(values)}
+    levels = np.unique(values)
+    if len(levels) <= BINS or (len(levels) <= WHOLE_VALUES and (levels == levels.round()).all()):
+        starts = levels
+    else:
+        starts = np.unique(np.quantile(values, np.arange(BINS) / BINS, method="higher"))
+    ends = levels[np.append(np.searchsorted(levels, starts[1:]), len(levels)) - 1]
+    ranges = [f"{a:.10g}" if a == b else f"{a:.10g}..{b:.10g}" for a, b in zip(starts, ends, strict=True)]
+    return {"kind": "range", "starts": starts.tolist(), "levels": ranges}
+
+
+def plan_levels(table: Table, column: str, kind: str, bags: bool, rare_counts_more: bool) -> Plan:
+    """The attributes worth a feature, each under its commonest spelling."""
+    plan: Plan = {"kind": kind}
+    if kind == "tags":
+        plan["separator"] = tag_separator(table, column)
+    if kind == "time":
+        plan["day_first"] = is_day_first(table, column)
+    rows, texts = tokens(table, column, plan)
+    if not len(rows):
+        return {"kind": "empty"}
+    found = pa.table({"key": token_keys(texts), "text": texts, "row": rows})
+    spellings = found.group_by(["key", "text"]).aggregate([("row", "count_distinct")]).to_pandas()
+    by_key = spellings.sort_values(["row_count_distinct", "text"], ascending=[False, True]).groupby("key")
+    counts = by_key["row_count_distinct"].sum()
+    if counts.max() == 1 and len(table) > 2:
+        return {"kind": "all different"}
+    least = 2 if len(counts) > FEW_LEVELS else 1
+    kept = counts[(counts >= least) & (counts < len(table))].nlargest(MOST_LEVELS).sort_index()
+    if kept.empty:
+        return {"kind": "constant"}
+    plan |= {"levels": by_key["text"].first()[kept.index].tolist(), "merged": len(spellings) - len(counts)}
+    # Models weigh rare words themselves, unless signed numbers stand beside them.
+    if kind == "words" and rare_counts_more:
+        plan["weights"] = np.log(len(table) / kept.to_numpy()).tolist()
+    return plan | {"unit_length": kind == "words" or not bags}
+
+
+def encode_numbers(table: Table, plan: Plan) -> np.ndarray:
+    """A missing number is the median, or an absent amount."""
+    values = numbers(table, table.column(plan["column"]))
+    encoded = values / plan["unit"] if plan["kind"] == "amount" else scaling.scaled(values, plan)
+    return np.where(np.isnan(encoded), 0, encoded).astype(np.float32)
+
+
+def encode_levels(table: Table, plan: Plan) -> sp.csr_array:
+    """Rows x levels. A missing cell or an unseen value sets none."""
+    column = table.column(plan["column"])
+    if plan["kind"] == "range":
+        values = numbers(table, column)
+        rows = np.flatnonzero(~np.isnan(values))
+        levels = np.maximum(np.searchsorted(plan["starts"], values[rows], side="right") - 1, 0)
+    else:
+        rows, texts = tokens(table, column, plan)
+        levels = pc.index_in(token_keys(texts), token_keys(to_texts(plan["levels"]))).fill_null(-1).to_numpy()
+        rows, levels = rows[levels >= 0], levels[levels >= 0]
+    block = sp.csr_array((np.ones(len(rows)), (rows, levels)), shape=(len(table), len(plan["levels"]))).sign()
+    if "weights" in plan:
+        block.data *= np.take(plan["weights"], block.indices)
+    if plan.get("unit_length"):  # so that a long text outweighs no other column
+        block.data /= np.repeat(np.sqrt(block.power(2).sum(axis=1)), np.diff(block.indptr))
+    return block

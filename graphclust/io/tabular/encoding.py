@@ -1,0 +1,207 @@
+"""Turns a table or a named matrix into features, by a plan that can be applied again to new rows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import scipy.sparse as sp
+
+from graphclust.data.containers import Data, Objects
+from graphclust.data.validation import Features, canonical, check_features
+from graphclust.errors import InputError
+from graphclust.io.tabular import columns, scaling
+from graphclust.io.tabular.columns import DROPPED, NUMERIC, Plan
+from graphclust.io.tabular.numbers import numbers
+from graphclust.io.tabular.table import Table, listing, name_key
+from graphclust.ops.memory import require_memory
+
+Holder = TypeVar("Holder", bound=Data | Objects)
+
+_SAID = {
+    "number": "numbers, scaled",
+    "amount": "numbers",
+    "range": "numbers, in ranges",
+    "category": "categories",
+    "tags": "lists of values",
+    "words": "free text",
+    "time": "times",
+} | {kind: f"dropped as {kind}" for kind in DROPPED}
+
+
+@dataclass(frozen=True, eq=False)
+class NamedMatrix:
+    """Numbers, with a name for each column unless the matrix is bare. An absent name means zeros."""
+
+    name: str
+    values: Any  # dense or CSR
+    names: list[str] | None = None
+
+    def take(self, index: np.ndarray) -> NamedMatrix:
+        """The rows at `index`, where -1 gives zeros."""
+        return replace(self, values=selection(index, self.values.shape[0]) @ self.values)
+
+    def as_table(self, names: list[str]) -> Table:
+        require_memory(16 * np.prod(self.values.shape, dtype=float), self.name)
+        dense = self.values.toarray() if sp.issparse(self.values) else self.values
+        return Table(self.name, dict(zip(names, map(pa.array, dense.T), strict=True)), np.arange(len(dense)))
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user said about the columns."""
+
+    kinds: Mapping[str, str] = field(default_factory=dict)  # by column; "ignore" is one of them
+    scale: bool | None = None  # None decides from the numbers
+    bags: bool = False
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Encoded:
+    """Features, with the cells that they came from, so that a fitted model can encode those its own way."""
+
+    source: Table | NamedMatrix = field(repr=False)
+    features: Features | None = field(repr=False)
+    plan: Plan
+
+
+def selection(index: np.ndarray, count: int) -> sp.csr_array:
+    """The matrix that picks the rows at `index` out of `count`, and zeros for -1."""
+    rows = np.flatnonzero(index >= 0)
+    return sp.csr_array((np.ones(len(rows), dtype=np.float32), (rows, index[rows])), shape=(len(index), count))
+
+
+def encode(source: Table | NamedMatrix, hints: Hints | None = None, plan: Plan | None = None) -> Encoded:
+    """Follows `plan`, or else makes one."""
+    if plan is None:
+        hints = hints or Hints()
+        plan = _plan_table(source, hints) if isinstance(source, Table) else _plan_matrix(source, hints)
+    if plan["columns"] is None:
+        features = _aligned(source, plan)
+        if plan["divisors"] is not None:
+            features = features @ sp.diags_array(1 / np.array(plan["divisors"]))
+    else:
+        table = source
+        if isinstance(table, NamedMatrix):
+            table = replace(table, values=_aligned(table, plan)).as_table(plan["inputs"])
+        features = _encode_columns(table, plan["columns"])
+    return Encoded(source, check_features(features, None, source.name), plan)
+
+
+def attach(holder: Holder, encoded: Encoded | None) -> Holder:
+    """Gives a container its features."""
+    if encoded is not None:
+        holder.encoded, holder.features = encoded, encoded.features
+        holder.feature_names = feature_names(encoded.plan)
+    return holder
+
+
+def plan_as_given(width: int, names: list[str] | None) -> Plan:
+    return {"width": width, "inputs": names, "columns": None, "divisors": None}
+
+
+def input_keys(plan: Plan | None) -> set[str]:
+    """The columns that a plan encodes, which no other role may claim in new data."""
+    return {name_key(name) for name in (plan and plan["inputs"]) or ()}
+
+
+def feature_names(plan: Plan) -> np.ndarray:
+    if plan["columns"] is None:
+        return np.arange(plan["width"]) if plan["inputs"] is None else np.array(plan["inputs"], dtype=object)
+    names = [part["column"] for part in plan["columns"] if part["kind"] in NUMERIC]
+    names += [f"{part['column']}={level}" for part in plan["columns"] for level in part.get("levels", ())]
+    return np.array(names, dtype=object)
+
+
+def describe(encoded: Encoded) -> str:
+    """Which columns were taken for what."""
+    parts, source = encoded.plan["columns"], encoded.source
+    if parts is None:
+        how = "as given" if encoded.plan["divisors"] is None else "scaled"
+        return f"{encoded.plan['width']:,} numeric features, {how}"
+    said = [
+        f"{words}: {listing(names)}"
+        for kind, words in _SAID.items()
+        if (names := [part["column"] for part in parts if part["kind"] == kind])
+    ]
+    if merged := [part["column"] for part in parts if part.get("merged")]:
+        said.append(f"values that differ only in case or form merged in {listing(merged)}")
+    if isinstance(source, Table):
+        used = [source.column(part["column"]) for part in parts if part["kind"] not in DROPPED]
+        is_number = {source.find([part["column"]]): part["kind"] in (*NUMERIC, "range") for part in parts}
+        gaps = (np.isnan(numbers(source, name)) if is_number[name] else ~source.filled(name) for name in used)
+        if missing := sum(int(gap.sum()) for gap in gaps):
+            said.append(f"{missing:,} missing cells")
+    return "; ".join(said)
+
+
+def _in_name_order(names: Iterable[str]) -> list[str]:
+    """So that the order of a file's columns does not matter. f2 comes before f10."""
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name_key(name)))
+
+
+def _plan_table(table: Table, hints: Hints) -> Plan:
+    inputs = [column for column in table.columns if hints.kinds.get(column) != "ignore"]
+    kinds = {column: hints.kinds.get(column) or columns.kind_of(table, column) for column in _in_name_order(inputs)}
+    values = {c: numbers(table, c, columns.NOT_A_NUMBER) for c, kind in kinds.items() if kind == "number"}
+    as_given = hints.scale is False
+    if hints.scale is None and values and set(kinds.values()) <= {"number", "empty"}:
+        matrix = np.column_stack(list(values.values()))
+        as_given = not np.isnan(matrix).any() and scaling.on_one_scale(matrix)
+    parts = {
+        column: {"kind": "amount", "unit": 1.0} if as_given else columns.plan_numbers(found, hints.bags)
+        for column, found in values.items()
+    }
+    signed = any(part["kind"] == "number" for part in parts.values())
+    for column in kinds.keys() - values:
+        parts[column] = columns.plan_levels(table, column, kinds[column], hints.bags, signed)
+    return plan_as_given(len(inputs), inputs) | {"columns": [{"column": c} | parts[c] for c in kinds]}
+
+
+def _plan_matrix(matrix: NamedMatrix, hints: Hints) -> Plan:
+    values = matrix.values
+    plan = plan_as_given(values.shape[1], matrix.names)
+    if sp.issparse(values) and values.shape[1] >= scaling.ONE_SCALE_COLUMNS:
+        if hints.scale or (hints.scale is None and not scaling.on_one_scale(values)):
+            sizes = scaling.sizes(values)
+            plan["divisors"] = np.where(sizes > 0, sizes, 1).tolist()
+        return plan
+    complete = sp.issparse(values) or np.isfinite(values).all()
+    if complete and (hints.scale is False or (hints.scale is None and scaling.on_one_scale(values))):
+        return plan
+    return _plan_table(matrix.as_table(matrix.names or list(map(str, range(values.shape[1])))), hints)
+
+
+def _aligned(source: Table | NamedMatrix, plan: Plan) -> Features:
+    """The source's numbers, in the order of the plan's inputs."""
+    inputs = plan["inputs"]
+    if isinstance(source, Table):
+        wanted = list(source.columns) if inputs is None else [source.column(name) for name in inputs]
+        values = np.nan_to_num(np.column_stack([numbers(source, column) for column in wanted]))
+        source = NamedMatrix(source.name, values)
+    if source.names is None or source.names == inputs:
+        if source.values.shape[1] != plan["width"]:
+            raise InputError(
+                f"The model was fitted on {plan['width']} features, but {source.name} has {source.values.shape[1]}."
+            )
+        return source.values
+    found = pd.Index(source.names).get_indexer(inputs or list(map(str, range(plan["width"]))))
+    if found.max() < 0:
+        raise InputError(f"{source.name} has none of the model's features. It has {listing(source.names)}.")
+    values = source.values @ selection(found, len(source.names)).T
+    return canonical(values) if sp.issparse(values) else values
+
+
+def _encode_columns(table: Table, parts: list[Plan]) -> Features | None:
+    """Numbers first, then levels, as `feature_names` has them."""
+    dense = [columns.encode_numbers(table, part) for part in parts if part["kind"] in NUMERIC]
+    blocks: list[Any] = [np.column_stack(dense)] if dense else []
+    blocks += [columns.encode_levels(table, part) for part in parts if "levels" in part]
+    if len(blocks) < 2:
+        return blocks[0] if blocks else None
+    return sp.hstack([sp.csr_array(block) for block in blocks], format="csr")

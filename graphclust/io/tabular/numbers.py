@@ -1,0 +1,62 @@
+"""Reads cells as numbers, and refuses to guess where a spelling has two readings."""
+
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphclust.io.tabular.table import Table, matches
+
+MISSING = r"(?i)^(|na|n/a|nan|null|none|nil|<na>|\\n|\?|\.|-+|—|#n/a|#\w+[!?]|#div/0!)$"
+# Signs around a number that do not change it.
+_UNITS = r"^[$€£¥] ?| ?[$€£¥%]$"
+
+
+def spelling(decimal: str) -> str:
+    """The pattern of a number with this decimal mark."""
+    mark, thousands = (r"\.", "[, '’]") if decimal == "." else (",", "[. '’]")
+    whole = rf"(\d+|[1-9]\d{{0,2}}({thousands}\d{{3}})+)"
+    return rf"(?i)^[+-]?(({whole}({mark}\d*)?|{mark}\d+)(e[+-]?\d+)?|inf|infinity)$"
+
+
+def try_numbers(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
+    """The column's numbers, NaN where there is none, and which cells hold other text."""
+    cells = table.columns[column]
+    numeric = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
+    if numeric or not (table.decimal == "," or table.has_decimal_commas):
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return _floats(cells), np.zeros(len(table), dtype=bool)
+    texts = pc.replace_substring(pc.utf8_normalize(table.text(column), "NFKC"), "−", "-")
+    present = ~matches(texts, MISSING)
+    texts = pc.replace_substring_regex(texts, _UNITS, "")
+    readings = [_read(texts, decimal) for decimal in table.decimal or ".,"]
+    counts = [np.count_nonzero(~np.isnan(values)) for values in readings]
+    values = readings[int(np.argmax(counts))]
+    if counts[1:] == counts[:1] and (table.has_decimal_commas or matches(texts, ",").any()):
+        differ = (readings[0] != readings[1]) & ~np.isnan(values)
+        table.refuse(differ, column, "the mark in {} may be a decimal one or not. Set decimal to '.' or ','.")
+    return values, present & np.isnan(values)
+
+
+def numbers(table: Table, column: str, remedy: str = "") -> np.ndarray:
+    """The column's finite numbers, NaN where missing."""
+    values, other = try_numbers(table, column)
+    table.refuse(other, column, f"{{}} is not a number. {remedy}".rstrip())
+    table.refuse(np.isinf(values), column, "{} is infinite.")
+    return values
+
+
+def mostly_numbers(table: Table, column: str) -> bool:
+    values, other = try_numbers(table, column)
+    return bool(np.count_nonzero(~np.isnan(values)) > other.sum())
+
+
+def _floats(cells: pa.Array) -> np.ndarray:
+    return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def _read(texts: pa.Array, decimal: str) -> np.ndarray:
+    valid = pc.if_else(pc.match_substring_regex(texts, spelling(decimal)), texts, None)
+    bare = pc.replace_substring_regex(valid, "[, '’]" if decimal == "." else "[. '’]", "")
+    return _floats(pc.replace_substring(bare, ",", "."))

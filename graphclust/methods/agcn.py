@@ -1,0 +1,177 @@
+"""AGCN: Attention-driven Graph Clustering Network (Peng, Liu, Jia, Hou; ACM MM 2021)."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, ClassVar, Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from graphclust.errors import InputError
+from graphclust.losses.dec import DEC, kl_divergence, log_softmax_rows, target_distribution
+from graphclust.models.base import Presets
+from graphclust.models.deep import DeepClusterer
+from graphclust.models.inputs import GraphInputs
+from graphclust.models.network import Losses, Network
+from graphclust.models.parameters import Count, Positive, Size, Weight
+from graphclust.models.run import Answer, Run
+from graphclust.models.training import Trainer
+from graphclust.nn.autoencoder import Autoencoder
+from graphclust.nn.dense import Linear, glorot
+from graphclust.nn.graph_convolution import convolve
+from graphclust.ops.dense import matmul
+
+SLOPE = 0.2
+PAPER: dict[str, Any] = {
+    "features": "raw",
+    "n_neighbours": 3,
+    "widths": (500, 500, 2000, 10),
+    "edge_weight": 1.0,
+    "identity_gain": None,
+    "pretrain_epochs": 30,
+    "pretrain_batch_size": 256,
+    "pretrain_learning_rate": 1e-3,
+    "epochs": 200,
+    "learning_rate": 1e-3,
+    "lambda1": 0.1,
+    "lambda2": 0.01,
+    "normalisation": "rows",
+    "batch_size": None,
+}
+
+
+def attention(scores: Tensor) -> Tensor:
+    """ℓ2(softmax(LeakyReLU(scores))) along rows."""
+    shares = log_softmax_rows(F.leaky_relu(scores, SLOPE)).exp()
+    return shares * shares.square().sum(1, keepdim=True).rsqrt()
+
+
+def products(x: Tensor, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """x W for several narrow W, in one pass over x."""
+    joined = matmul(x, torch.cat(list(weights.values()), dim=1))
+    return dict(zip(weights, joined.split([w.shape[1] for w in weights.values()], dim=1), strict=True))
+
+
+class AGCNNetwork(Network):
+    """[A ‖ B] W is taken as A W_A + B W_B, and (u ⊙ Z) W as u ⊙ (Z W), so nothing wide is concatenated."""
+
+    replayable = True
+
+    def __init__(self, model: "AGCN", n_features: int, k: int) -> None:
+        super().__init__()
+        self.model, widths = model, list(model.widths)
+        self.scales = sorted({scale - 1 for scale in model.scales or range(1, len(widths) + 2)})
+        if self.scales[-1] > len(widths):
+            raise InputError(f"scales go from 1 to {len(widths) + 1}, but {self.scales[-1] + 1} was given.")
+        self.scale_widths = [[*widths, widths[-1]][scale] for scale in self.scales]
+        joined = sum(self.scale_widths) if model.scale_fusion else widths[-1]
+        self.autoencoder = Autoencoder(n_features, widths, model.identity_gain)
+        self.dec = DEC(k, widths[-1], model.nu)
+        self.layers = nn.ParameterList(glorot(*sizes) for sizes in pairwise([n_features, *widths]))  # W_i
+        self.gates = nn.ParameterList(Linear(2 * width, 2).weight for width in widths[:-1])  # W_i^a
+        self.scale_gate = Linear(joined, len(self.scales)).weight  # W^s
+        self.output = glorot(joined, k)  # W
+
+    def forward(self, inputs: GraphInputs) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """The code H, log Z, and the fusion weights."""
+        a = inputs.walk if self.model.normalisation == "rows" else inputs.normalised
+        hs = self.autoencoder.encoder.activations(inputs.x)
+        heads = self._heads()
+        z = F.leaky_relu_(convolve(a, inputs.x, self.layers[0]), SLOPE)
+        seen, fusion = [], {}
+        for i, (h, layer, gate) in enumerate(zip(hs, self.layers[1:], self.gates, strict=False)):
+            # Where the layer narrows a lot, it is cheaper to mix after it than before.
+            narrow = {"layer": layer} if 4 * layer.shape[1] <= len(layer) else {}
+            from_z = products(z, heads[i] | narrow | {"gate": gate[: len(layer)]})
+            from_h = products(h, narrow | {"gate": gate[len(layer) :]})
+            m = attention(from_z["gate"] + from_h["gate"])
+            fusion[f"layer_{i + 1}"] = m = m if self.model.heterogeneity_fusion else torch.full_like(m, 0.5)
+            m1, m2 = m.to(z.dtype).split(1, dim=1)
+            if narrow:
+                z = a @ (m1 * from_z["layer"]).addcmul_(m2, from_h["layer"])
+            else:
+                z = convolve(a, (m1 * z).addcmul_(m2, h), layer)
+            z = F.leaky_relu_(z, SLOPE)
+            seen.append(from_z)
+        if not self.model.scale_fusion:
+            return hs[-1], log_softmax_rows(convolve(a, (z + hs[-1]) / 2, self.output)), fusion
+        seen += [products(last, head) if head else {} for last, head in zip((z, hs[-1]), heads[-2:], strict=True)]
+        fusion["scales"] = u = attention(torch.stack([seen[s]["score"] for s in self.scales]).sum(0))
+        votes = torch.stack([seen[s]["vote"] for s in self.scales])  # scales x nodes x k
+        return hs[-1], log_softmax_rows(a @ (u.T[:, :, None] * votes).sum(0)), fusion
+
+    def _heads(self) -> list[dict[str, Tensor]]:
+        """For each scale, its rows of W^s and W."""
+        heads: list[dict[str, Tensor]] = [{} for _ in range(len(self.layers) + 1)]
+        if self.model.scale_fusion:
+            parts = self.scale_gate.split(self.scale_widths), self.output.split(self.scale_widths)
+            for scale, score, vote in zip(self.scales, *parts, strict=True):
+                heads[scale] = {"score": score, "vote": vote}
+        return heads
+
+    def reconstruction(self, inputs: GraphInputs) -> Losses:
+        return {"reconstruction": self.autoencoder.error(self.autoencoder.encoder(inputs.x), inputs.x)}
+
+    def loss(self, inputs: GraphInputs) -> Losses:
+        code, log_z, _ = self(inputs)
+        log_q = self.dec(code)
+        log_p = target_distribution(log_q)
+        return {
+            "reconstruction": self.autoencoder.error(code, inputs.x),
+            "kl_q": self.model.lambda1 * kl_divergence(log_p, log_q),
+            "kl_z": self.model.lambda2 * kl_divergence(log_p, log_z),
+        }
+
+    def answer(self, inputs: GraphInputs) -> Answer:
+        code, log_z, fusion = self(inputs)
+        return Answer(code, log_z.exp(), {"fusion_weights": fusion})
+
+
+class AGCN(DeepClusterer):
+    """An autoencoder and a GCN, fused layer by layer and across scales, trained on DEC's target.
+
+    `fusion_weights_` holds each node's weights: `layer_i` has columns for the GCN and the autoencoder,
+    and `scales` has one for each scale. `scales` picks among Z_1 … Z_5, counted from 1.
+    """
+
+    edge_weight: Positive = 0.1
+    widths: Sequence[Size] = (80, 80, 80, 40)
+    identity_gain: Positive | None = 16.0
+    pretrain_epochs: Count = 5
+    pretrain_batch_size: Size | None = None
+    pretrain_learning_rate: Positive = 1e-3
+    epochs: Count = 40
+    learning_rate: Positive = 4e-3
+    lambda1: Weight = 0.1  # of KL(P‖Q)
+    lambda2: Weight = 0.003  # of KL(P‖Z)
+    nu: Positive = 1.0  # the Student kernel's degrees of freedom
+    heterogeneity_fusion: bool = True
+    scale_fusion: bool = True
+    scales: Sequence[Size] | None = None
+    normalisation: Literal["symmetric", "rows"] = "symmetric"
+
+    citation = "Peng, Liu, Jia, Hou. Attention-driven Graph Clustering Network. ACM MM 2021."
+    presets: ClassVar[Presets] = {"agcn_paper": PAPER, "sdcn": {"heterogeneity_fusion": False, "scale_fusion": False}}
+    search_space: ClassVar[dict[str, Any]] = {
+        "learning_rate": (3e-4, 1e-2),
+        "lambda1": (0.01, 10.0),
+        "lambda2": (0.01, 10.0),
+        "restart": (0.02, 0.3),
+        "axes_per_cluster": [2, 4, 8],
+    }
+
+    def build(self, inputs: GraphInputs, run: Run) -> AGCNNetwork:
+        return AGCNNetwork(self, inputs.x.shape[1], run.k)
+
+    def train(self, network: AGCNNetwork, trainer: Trainer) -> None:
+        trainer.stage(
+            "pretrain",
+            network.reconstruction,
+            self.pretrain_epochs,
+            self.pretrain_learning_rate,
+            rows_per_step=self.pretrain_batch_size,
+            has_clusters=False,
+        )
+        trainer.evaluate(lambda inputs: network.dec.start(network.autoencoder.encoder(inputs.x)))
+        trainer.stage("cluster", network.loss, self.epochs, self.learning_rate)

@@ -1,0 +1,56 @@
+"""DEC: Unsupervised Deep Embedding for Clustering Analysis (Xie, Girshick, Farhadi; ICML 2016)."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from graphclust.losses.dec import DEC, kl_divergence, target_distribution
+from graphclust.models.deep import DeepClusterer
+from graphclust.models.inputs import Inputs
+from graphclust.models.network import Losses, Network
+from graphclust.models.parameters import Count, Positive, Size
+from graphclust.models.prepared import Preparation
+from graphclust.models.run import Answer, Run
+from graphclust.models.training import Trainer
+from graphclust.nn.autoencoder import Autoencoder
+
+
+class DECNetwork(Network):
+    replayable = True
+
+    def __init__(self, model: "DeepEmbeddedClustering", n_features: int, k: int) -> None:
+        super().__init__()
+        self.autoencoder = Autoencoder(n_features, model.widths, model.identity_gain)
+        self.dec = DEC(k, model.widths[-1])
+
+    def reconstruction(self, inputs: Inputs) -> Losses:
+        return {"reconstruction": self.autoencoder.error(self.autoencoder.encoder(inputs.x), inputs.x)}
+
+    def loss(self, inputs: Inputs) -> Losses:
+        log_q = self.dec(self.autoencoder.encoder(inputs.x))
+        return {"kl": kl_divergence(target_distribution(log_q), log_q)}
+
+    def answer(self, inputs: Inputs) -> Answer:
+        code = self.autoencoder.encoder(inputs.x)
+        return Answer(code, self.dec(code).exp())
+
+
+class DeepEmbeddedClustering(DeepClusterer):
+    """Pretrains an autoencoder, then trains its encoder alone on the DEC loss. It ignores the structure."""
+
+    features: Preparation = "reduced"
+    widths: Sequence[Size] = (128, 128, 32)
+    identity_gain: Positive | None = 6.0
+    pretrain_epochs: Count = 20
+    epochs: Count = 50
+    learning_rate: Positive = 1e-3
+
+    citation = "Xie, Girshick, Farhadi. Unsupervised Deep Embedding for Clustering Analysis. ICML 2016."
+    search_space: ClassVar[dict[str, Any]] = {"learning_rate": (1e-4, 1e-2), "identity_gain": (1.0, 10.0)}
+
+    def build(self, inputs: Inputs, run: Run) -> DECNetwork:
+        return DECNetwork(self, inputs.x.shape[1], run.k)
+
+    def train(self, network: DECNetwork, trainer: Trainer) -> None:
+        trainer.stage("pretrain", network.reconstruction, self.pretrain_epochs, self.learning_rate, has_clusters=False)
+        trainer.evaluate(lambda inputs: network.dec.start(network.autoencoder.encoder(inputs.x)))
+        trainer.stage("cluster", network.loss, self.epochs, self.learning_rate)

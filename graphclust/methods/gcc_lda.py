@@ -1,0 +1,196 @@
+"""GCC-LDA: contrastive clustering with learnable augmentation (Yang et al.; arXiv 2212.03559, ACM MM 2024)."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar, Literal
+
+import torch
+from torch import Tensor, nn
+
+from graphclust.losses.adversarial import adversarial
+from graphclust.losses.contrastive import nt_xent
+from graphclust.models.base import Presets
+from graphclust.models.deep import DeepClusterer, require_same_links
+from graphclust.models.inputs import GraphInputs
+from graphclust.models.network import Losses, Network
+from graphclust.models.parameters import Count, Positive, Share, Size, Weight
+from graphclust.models.run import Answer, Run
+from graphclust.models.training import Trainer
+from graphclust.nn import augmenters
+from graphclust.nn.centres import Centres
+from graphclust.nn.dense import Linear
+from graphclust.ops.dense import Matrix, unit_rows
+from graphclust.ops.sparse import Sparse, edge_dots
+
+PAPER: dict[str, Any] = {
+    "features": "pca",
+    "n_components": 500,
+    "edge_weight": 1.0,
+    "hops": 4,
+    "width": 500,
+    "attribute_width": 1000,
+    "structure_width": 128,
+    "identity_start": False,
+    "temperature": 1.0,
+    "positive_hops": 0,
+    "negatives": None,
+    "confident_share": 0.5,
+    "epochs": 400,
+    "learning_rate": 1e-4,
+    "attribute_learning_rate": 1e-4,
+    "structure_learning_rate": 1e-5,
+    "batch_size": None,
+}
+
+
+def propagate(graph: Sparse, x: Tensor, hops: int) -> Tensor:
+    for _ in range(hops):
+        x = graph @ x
+    return x
+
+
+class GCCLDANetwork(Network):
+    replayable = True
+    confident_within: Tensor  # the squared distance from its centre up to which a pseudo-label is trusted
+
+    def __init__(self, model: "GCCLDA", n_nodes: int, n_features: int, k: int) -> None:
+        super().__init__()
+        self.model, self.refining = model, False
+        structures: dict[str, Callable[[int], nn.Module]] = {
+            "attention": partial(augmenters.AttentionStructure, n_features),
+            "mlp": partial(augmenters.MLPStructure, n_nodes),
+            "gcn": partial(augmenters.GCNStructure, n_features),
+        }
+        self.structure = structures[model.structure_augmenter](model.structure_width)
+        attributes = {"mlp": augmenters.MLPAttributes, "attention": augmenters.AttentionAttributes}
+        self.attributes = attributes[model.attribute_augmenter](n_features, model.attribute_width, model.identity_start)
+        self.encoder = Linear(n_features, model.width, bias=False)
+        if model.identity_start:
+            nn.init.orthogonal_(self.encoder.weight)
+        self.pseudo_centres, self.centres = Centres(k, model.width), Centres(k, model.width)
+        self.register_buffer("confident_within", torch.tensor(-1.0))
+
+    def forward(self, inputs: GraphInputs) -> tuple[Tensor, Tensor, Sparse, Sparse, Tensor]:
+        """F_1, F_2, the structure that F_2 was propagated over, Aug_S before refinement, and Aug_X."""
+        hops = self.model.hops
+        first = unit_rows(self._encode_smoothed(inputs))
+        structure, attributes = self.structure(inputs), self.attributes(inputs)
+        encoded = self.encoder(attributes)  # the encoder is linear, so it may come before propagation
+        used = structure
+        if self.refining:
+            with torch.no_grad():
+                kept = self._refinement(structure, first, unit_rows(propagate(structure, encoded, hops)))
+            used = structure.with_values(structure.values * kept)
+        return first, unit_rows(propagate(used, encoded, hops)), used, structure, attributes
+
+    def _encode_smoothed(self, inputs: GraphInputs) -> Tensor:
+        """f(Â^t X). Dense features are smoothed once; sparse ones would fill in."""
+        x: Matrix = inputs.x
+        if isinstance(x, Sparse):
+            return propagate(inputs.normalised, self.encoder(x), self.model.hops)
+        return self.encoder(inputs.once("smoothed", partial(propagate, inputs.normalised, x, self.model.hops)))
+
+    def _refinement(self, graph: Sparse, first: Tensor, second: Tensor) -> Tensor:
+        """A factor in [0, 1] for each entry of the structure."""
+        kept = torch.ones_like(graph.values)
+        if self.model.similarity_refinement:
+            kept = ((edge_dots(graph.pattern, first, second) + 1) / 2).clamp(0, 1)
+        if self.model.pseudo_label_refinement:
+            distances, labels = self.pseudo_centres.distances((first + second) / 2).min(1)
+            labels = labels.where(distances <= self.confident_within, -1)
+            own, other = labels[graph.rows], labels[graph.columns]
+            kept = kept * ((own == other) | (own < 0) | (other < 0))
+        return kept
+
+    def embed(self, inputs: GraphInputs) -> tuple[Tensor, Sparse]:
+        first, second, structure, *_ = self(inputs)
+        return (first + second).float() / 2, structure
+
+    def refresh_pseudo_labels(self, inputs: GraphInputs) -> None:
+        embedding, _ = self.embed(inputs)
+        self.pseudo_centres.fit(embedding, restarts=3)
+        distances = self.pseudo_centres.distances(embedding).amin(1).sort().values
+        if count := round(self.model.confident_share * len(distances)):
+            self.confident_within.copy_(distances[count - 1])
+
+    def loss(self, inputs: GraphInputs) -> Losses:
+        model = self.model
+        first, second, _, structure, attributes = self(inputs)
+        positives = inputs.surroundings(second, model.positive_hops)
+        return {
+            "contrastive": nt_xent(first, second, model.temperature, model.negatives, positives),
+            "adversarial": model.adversarial_weight * adversarial(inputs.looped, structure, inputs.x, attributes),
+        }
+
+    def settle(self, inputs: GraphInputs) -> None:
+        self.centres.fit(self.embed(inputs)[0], restarts=20)
+
+    def answer(self, inputs: GraphInputs) -> Answer:
+        embedding, structure = self.embed(inputs)
+        return Answer(embedding, self.centres(embedding), {"structure": structure})
+
+
+class GCCLDA(DeepClusterer):
+    """Contrasts the smoothed graph with a learned view of it, whose structure a second stage refines.
+
+    `structure_` is the learned structure: a sparse nodes x nodes matrix on the entries of A + I.
+    """
+
+    structure_augmenter: Literal["attention", "mlp", "gcn"] = "attention"
+    attribute_augmenter: Literal["mlp", "attention"] = "mlp"
+    hops: Count = 1
+    axes_per_cluster: Size = 6
+    edge_weight: Positive = 0.1
+    width: Size = 64
+    attribute_width: Size = 256
+    structure_width: Size = 32
+    identity_start: bool = True  # both views start as the input, and not as random maps of it
+    temperature: Positive = 0.8
+    positive_hops: Count = 2  # a node's positive is the other view averaged over this many hops
+    negatives: Size | None = 512  # None compares all pairs
+    adversarial_weight: Weight = 0.5
+    epochs: Count = 20
+    second_stage_share: Share = 0.5
+    similarity_refinement: bool = True
+    pseudo_label_refinement: bool = True
+    confident_share: Share = 0.7
+    refresh_every: Size = 20
+    learning_rate: Positive = 3e-3
+    attribute_learning_rate: Positive = 3e-4
+    structure_learning_rate: Positive = 1e-3
+
+    citation = "Yang et al. GraphLearner: Graph Node Clustering with Fully Learnable Augmentation. ACM MM 2024."
+    presets: ClassVar[Presets] = {"gcc_lda_paper": PAPER}
+    search_space: ClassVar[dict[str, Any]] = {
+        "learning_rate": (3e-4, 1e-2),
+        "temperature": (0.2, 2.0),
+        "hops": [1, 2, 4],
+        "positive_hops": [0, 1, 2, 4],
+        "restart": (0.02, 0.3),
+    }
+
+    def build(self, inputs: GraphInputs, run: Run) -> GCCLDANetwork:
+        if self.structure_augmenter == "mlp":
+            require_same_links(inputs.links, run.learned, "GCC-LDA's MLP structure augmenter")
+        network = GCCLDANetwork(self, len(inputs), inputs.x.shape[1], run.k)
+        network.refining = not run.learned.fitting and self._second_stage_epochs() > 0
+        return network
+
+    def train(self, network: GCCLDANetwork, trainer: Trainer) -> None:
+        later = self._second_stage_epochs()
+        stage = partial(
+            trainer.stage,
+            loss=network.loss,
+            learning_rate=self.learning_rate,
+            own_rates={
+                network.structure: self.structure_learning_rate,
+                network.attributes: self.attribute_learning_rate,
+            },
+        )
+        stage("contrast", epochs=self.epochs - later)
+        network.refining = later > 0
+        refresh = (self.refresh_every, network.refresh_pseudo_labels) if self.pseudo_label_refinement else None
+        stage("refine", epochs=later, every=refresh)
+
+    def _second_stage_epochs(self) -> int:
+        return round(self.epochs * self.second_stage_share)

@@ -1,0 +1,95 @@
+"""HyperGCN as a clusterer: self-supervised pretraining, then the DEC loss."""
+
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+
+from graphclust.losses.contrastive import nt_xent
+from graphclust.losses.dec import DEC, kl_divergence, target_distribution
+from graphclust.models.base import Presets
+from graphclust.models.hypergraph_model import PAPER, HypergraphEncoder, HypergraphModel
+from graphclust.models.inputs import HypergraphInputs
+from graphclust.models.network import Losses, Network
+from graphclust.models.parameters import Chance, Count, Positive, Size, Weight
+from graphclust.models.run import Answer, Run
+from graphclust.models.training import Trainer
+from graphclust.ops.dense import unit_rows
+
+
+class ClusteringNetwork(Network):
+    replayable = True
+    scale: Tensor
+
+    def __init__(self, model: "HyperGCN", n_features: int, k: int) -> None:
+        super().__init__()
+        self.model = model
+        self.encoder = HypergraphEncoder(model, [n_features, *model.hidden, model.width])
+        if model.identity_start:
+            self.encoder.mlp.start_as_identity(min(n_features, model.width, *(w // 2 for w in model.hidden)))
+        self.dec = DEC(k, model.width)
+        self.register_buffer("scale", torch.ones(()))
+
+    def embed(self, inputs: HypergraphInputs) -> Tensor:
+        return unit_rows(self.encoder(inputs))
+
+    def contrast(self, inputs: HypergraphInputs, view: Tensor | None = None) -> Losses:
+        """Pulls each node towards the mean of the nodes that a short walk from it reaches."""
+        view = self.embed(inputs) if view is None else view
+        positives = inputs.surroundings(view, self.model.positive_hops)
+        return {"contrastive": nt_xent(view, view, self.model.temperature, self.model.negatives, positives)}
+
+    def start_clusters(self, inputs: HypergraphInputs) -> None:
+        embedding = self.embed(inputs).float()
+        self.scale.copy_(self.model.radius / embedding.var(0).sum().sqrt().clamp(min=1e-3))
+        self.dec.start(embedding * self.scale)
+
+    def loss(self, inputs: HypergraphInputs) -> Losses:
+        view = self.embed(inputs)
+        log_q = self.dec(view * self.scale)
+        return self.contrast(inputs, view) | {
+            "kl": self.model.dec_weight * kl_divergence(target_distribution(log_q), log_q)
+        }
+
+    def answer(self, inputs: HypergraphInputs) -> Answer:
+        embedding = self.embed(inputs)
+        return Answer(embedding, self.dec(embedding * self.scale).exp())
+
+
+class HyperGCN(HypergraphModel):
+    """HyperGCN as a clusterer. The paper is semi-supervised, so the objective is ours: NT-Xent, then DEC."""
+
+    restart: Chance = 0.08  # the layers diffuse too
+    axes_per_cluster: Size = 5
+    edge_weight: Positive = 0.6
+    width: Size = 64
+    identity_start: bool = True
+    temperature: Positive = 0.7
+    positive_hops: Size = 3
+    negatives: Size | None = 256
+    radius: Positive = 3.0  # the embedding's spread, as DEC sees it
+    dec_weight: Weight = 1.0
+    pretrain_epochs: Count = 20
+    epochs: Count = 20
+
+    presets: ClassVar[Presets] = {
+        "hypergcn_paper": PAPER | {"width": 16, "identity_start": False, "pretrain_epochs": 150, "epochs": 50},
+        "hgnn": {"layer": "convolution"},
+        "hypergraph_attention": {"layer": "attention"},
+    }
+    search_space: ClassVar[dict[str, Any]] = {
+        "learning_rate": (3e-4, 1e-2),
+        "temperature": (0.2, 2.0),
+        "dropout": [0.0, 0.2, 0.5],
+        "dec_weight": (0.1, 10.0),
+        "restart": (0.02, 0.3),
+    }
+
+    def build(self, inputs: HypergraphInputs, run: Run) -> ClusteringNetwork:
+        return ClusteringNetwork(self, inputs.x.shape[1], run.k)
+
+    def train(self, network: ClusteringNetwork, trainer: Trainer) -> None:
+        rate, decay = self.learning_rate, self.weight_decay
+        trainer.stage("pretrain", network.contrast, self.pretrain_epochs, rate, weight_decay=decay, has_clusters=False)
+        trainer.evaluate(network.start_clusters)
+        trainer.stage("cluster", network.loss, self.epochs, rate, weight_decay=decay)

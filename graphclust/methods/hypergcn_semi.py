@@ -1,0 +1,55 @@
+"""HyperGCN as its paper has it: a classifier trained on a few known labels."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from torch import nn
+
+from graphclust.losses.dec import log_softmax_rows
+from graphclust.models.base import Presets
+from graphclust.models.hypergraph_model import PAPER, HypergraphEncoder, HypergraphModel
+from graphclust.models.inputs import HypergraphInputs
+from graphclust.models.network import Losses, Network
+from graphclust.models.parameters import Chance, Count, Positive, Rate, Size, Weight
+from graphclust.models.run import Answer, Run
+from graphclust.models.training import Trainer
+from graphclust.models.trust import Trust
+
+
+class ClassifyingNetwork(Network):
+    replayable = True
+
+    def __init__(self, model: HypergraphModel, n_features: int, run: Run) -> None:
+        super().__init__()
+        self.encoder, self.known = HypergraphEncoder(model, [n_features, *model.hidden, run.k]), run.known
+
+    def loss(self, inputs: HypergraphInputs) -> Losses:
+        assert self.known is not None
+        known = self.known[inputs.items]
+        total = nn.functional.cross_entropy(self.encoder(inputs).float(), known, ignore_index=-1, reduction="sum")
+        return {"cross_entropy": total / (known >= 0).sum().clamp(min=1)}
+
+    def answer(self, inputs: HypergraphInputs) -> Answer:
+        logits = self.encoder(inputs)
+        return Answer(logits, log_softmax_rows(logits).exp())
+
+
+class SemiSupervisedHyperGCN(HypergraphModel):
+    """The paper's own mode. `fit(data, y)` takes -1 for unknown labels; `classes_[labels_]` are the classes."""
+
+    trust: Trust = "both"  # the labels say what matters
+    epochs: Count = 200
+    dropout: Rate = 0.5
+    learning_rate: Positive = 0.01
+    weight_decay: Weight = 5e-3
+    restart: Chance = 0.15
+    hidden: Sequence[Size] = (32,)
+
+    presets: ClassVar[Presets] = {"hypergcn_semi_paper": PAPER}
+    uses_labels = True
+
+    def build(self, inputs: HypergraphInputs, run: Run) -> ClassifyingNetwork:
+        return ClassifyingNetwork(self, inputs.x.shape[1], run)
+
+    def train(self, network: ClassifyingNetwork, trainer: Trainer) -> None:
+        trainer.stage("classify", network.loss, self.epochs, self.learning_rate, weight_decay=self.weight_decay)

@@ -1,0 +1,27 @@
+"""k-means on prepared features: the baselines that a network has to beat."""
+
+from typing import Any, ClassVar
+
+from graphclust.data import Data
+from graphclust.models.base import Presets
+from graphclust.models.parameters import Size
+from graphclust.models.prepared import PreparedClusterer
+from graphclust.models.run import Answer, Run
+
+
+class FeatureKMeans(PreparedClusterer):
+    """The best of `n_init` k-means runs on the prepared features."""
+
+    n_init: Size = 10
+
+    places_new_items = True
+    presets: ClassVar[Presets] = {"kmeans": {"features": "raw"}}
+    search_space: ClassVar[dict[str, Any]] = {
+        "features": ["raw", "reduced", "diffused"],
+        "restart": (0.02, 0.5),
+        "similarity_share": [None, 0.0, 0.1, 0.3],
+        "axes_per_cluster": [1, 2, 4, 8],
+    }
+
+    def cluster(self, data: Data, run: Run) -> Answer:
+        return run.kmeans(self.prepared_features(data, run), self.n_init)

@@ -1,0 +1,28 @@
+"""Spectral clustering of the structure alone."""
+
+from typing import Any, ClassVar
+
+from graphclust.data import Data
+from graphclust.data.convert import NEIGHBOURS, graph_links
+from graphclust.models.base import Clusterer
+from graphclust.models.parameters import Size, Weight
+from graphclust.models.run import Answer, Run
+from graphclust.ops.dense import unit_rows
+from graphclust.ops.spectrum import leading_eigenvectors
+
+
+class Spectral(Clusterer):
+    """k-means on the unit rows of the k leading eigenvectors of (D + τ)^-1/2 A (D + τ)^-1/2.
+
+    τ is `regularisation` times the mean degree. Without it, each tiny component takes an eigenvector.
+    """
+
+    regularisation: Weight = 1.0
+    n_neighbours: Size = NEIGHBOURS
+
+    citation = "Qin, Rohe. Regularized Spectral Clustering under the Degree-Corrected Stochastic Blockmodel. 2013."
+    search_space: ClassVar[dict[str, Any]] = {"regularisation": (0.01, 10.0)}
+
+    def cluster(self, data: Data, run: Run) -> Answer:
+        links = graph_links(data, run.learned, self.n_neighbours)
+        return run.kmeans(unit_rows(leading_eigenvectors(links, run.k, self.regularisation)[1]))

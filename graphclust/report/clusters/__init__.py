@@ -1,0 +1,1 @@
+"""The page that describes one run's clusters."""

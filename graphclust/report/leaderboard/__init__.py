@@ -1,0 +1,1 @@
+"""Tables, a page and LaTeX that compare stored runs."""
