@@ -10,10 +10,10 @@ import torch
 from benchmarks.measure import command, compare, run_chosen, seconds
 from graphclust import create_model, load_dataset
 from graphclust.datasets import load_split
+from graphclust.models.learned import Learned
 from graphclust.models.run import Run
 from graphclust.models.training import Trainer
 from graphclust.ops.device import has_bfloat16, pick_device
-from graphclust.ops.learned import Learned
 from tests import plain
 
 DEVICE = pick_device("auto")

@@ -1,8 +1,9 @@
-"""Checks a model's parameters against their annotations."""
+"""Checks settings against their annotations, so that each stands once, with its range."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -27,17 +28,35 @@ Rate = Annotated[float, Range("a number from 0 to below 1", lambda value: 0 <= v
 Chance = Annotated[float, Range("a number from 0.001 to 1", lambda value: 0.001 <= value <= 1)]
 
 _PLAIN = {int: "a whole number", float: "a number", bool: "true or false", str: "text", NoneType: "None"}
+_PLAIN[np.random.RandomState] = "a RandomState"
 
 
-def check_parameters(model: Any) -> None:
-    hints = get_type_hints(type(model), include_extras=True)
-    for field in fields(model):
-        value, hint = getattr(model, field.name), hints[field.name]
-        if _fits(value, hint):
-            continue
-        if get_origin(hint) is Literal and isinstance(value, str):
-            raise unknown(field.name, value, get_args(hint))
-        raise InputError(f"{field.name} must be {_describe(hint)}, not {value!r}.")
+@cache
+def _hints(owner: Any) -> dict[str, Any]:
+    return get_type_hints(owner, include_extras=True)
+
+
+def check_parameters(settings: Any) -> None:
+    """Checks the fields of a dataclass."""
+    for field in fields(settings):
+        check_value(field.name, getattr(settings, field.name), _hints(settings.__class__)[field.name])
+
+
+def check_options(owner: Any, options: Mapping[str, Any], what: str) -> None:
+    """Checks the names and values of keyword arguments for a dataclass or function."""
+    hints = {name: hint for name, hint in _hints(owner).items() if name != "return"}
+    for name, value in options.items():
+        if name not in hints:
+            raise unknown(what, name, hints)
+        check_value(name, value, hints[name])
+
+
+def check_value(name: str, value: Any, hint: Any) -> None:
+    if _fits(value, hint):
+        return
+    if get_origin(hint) is Literal and isinstance(value, str):
+        raise unknown(name, value, get_args(hint))
+    raise InputError(f"{name} must be {_describe(hint)}, not {value!r}.")
 
 
 def _fits(value: Any, hint: Any) -> bool:
@@ -50,6 +69,8 @@ def _fits(value: Any, hint: Any) -> bool:
         return isinstance(value, str | int) and value in arguments
     if origin is Sequence:
         return isinstance(value, list | tuple) and bool(value) and all(_fits(v, arguments[0]) for v in value)
+    if origin is Mapping:
+        return isinstance(value, Mapping) and all(_fits(v, arguments[1]) for v in value.values())
     if hint is bool or isinstance(value, bool | np.bool_):
         return hint not in _PLAIN or (hint is bool and isinstance(value, bool | np.bool_))
     if hint in (int, float):
@@ -63,4 +84,6 @@ def _describe(hint: Any) -> str:
         return str(arguments[1].description)
     if origin is Sequence:
         return f"a list, each entry {_describe(arguments[0])}"
+    if origin is Mapping:
+        return "a mapping" + f", each entry {_describe(arguments[1])}" * (arguments[1] is not Any)
     return " or ".join(map(_describe, arguments)) if arguments else _PLAIN.get(hint, repr(hint))

@@ -1,7 +1,8 @@
 """The contract that every model keeps. A method's author can run it: `check_model("my_method")`."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,21 +11,21 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 from sklearn.base import clone
+from torch.overrides import TorchFunctionMode
 
-from graphclust.data import Graph, Hypergraph, Interactions
+from graphclust.data import Data, Graph, Hypergraph, Interactions
 from graphclust.datasets import Dataset, load_dataset
-from graphclust.errors import InputError
 from graphclust.metrics import score
 from graphclust.models.base import Clusterer, EmptyClusterWarning
 from graphclust.models.registry import create_model
 from graphclust.models.saving import load_model
 
-ITEMS, CLUSTERS = 120, 3
+ITEMS, FITTED, CLUSTERS, FEATURES = 120, 100, 3, 16
 
 
 def _planted(kind: str = "graph") -> Dataset:
     return load_dataset(
-        "synthetic", n_nodes=ITEMS, n_clusters=CLUSTERS, n_features=16, signal=5.0, homophily=0.95, kind=kind
+        "synthetic", n_nodes=ITEMS, n_clusters=CLUSTERS, n_features=FEATURES, signal=5.0, homophily=0.95, kind=kind
     )
 
 
@@ -87,24 +88,82 @@ def check_is_repeatable_and_leaves_no_trace(model: Clusterer) -> None:
         _require(np.array_equal(first.labels_, told.labels_), "y is ignored")
 
 
-def check_predicts_or_says_so(model: Clusterer) -> None:
-    planted = _planted()
-    with TemporaryDirectory() as folder:
-        _fitted(model, planted.data, planted.labels).save(file := Path(folder, "model.safetensors"))
-        fitted = load_model(file)
-    try:
-        predicted = fitted.predict(planted.data)
-    except InputError:
-        _require(not model.places_new_items, "a model that places new items can predict")
-    else:
-        _require(np.array_equal(predicted, fitted.labels_), "once saved and loaded, it predicts labels_")
+def _subset(data: Data, rows: np.ndarray) -> Data:
+    """Those items with their ids, their groups, and the edges among them."""
+    features = None if data.features is None else data.features[rows]
+    if isinstance(data, Hypergraph):
+        return Hypergraph(data.incidence[rows], features, ids=rows)
+    if data.objects:
+        return Interactions({kind: group.incidence[rows] for kind, group in data.objects.items()}, features, ids=rows)
+    return Graph(None if data.is_vectors else data.links()[rows][:, rows], features, ids=rows)
+
+
+def _fitted_on_most(model: Clusterer) -> Iterator[tuple[str, Dataset, Clusterer]]:
+    """For each kind of data: its name, all of it, and the model, saved and loaded, of the first `FITTED` items."""
+    graph, hypergraph = _planted(), _planted("hypergraph")
+    kinds = {
+        "vectors": replace(graph, data=graph.data.without_links()),
+        "a graph": graph,
+        "a graph without features": replace(graph, data=graph.data.with_features(None)),
+        "a hypergraph": hypergraph,
+        "a hypergraph without features": replace(hypergraph, data=hypergraph.data.with_features(None)),
+        "interactions": _planted("interactions"),
+    }
+    for kind, planted in kinds.items():
+        with TemporaryDirectory() as folder:
+            labels: Any = planted.labels
+            fitted = _fitted(model, _subset(planted.data, np.arange(FITTED)), labels[:FITTED])
+            fitted.save(file := Path(folder, "model.safetensors"))
+            yield kind, planted, load_model(file)
+
+
+def check_predicts_each_item_alone(model: Clusterer) -> None:
+    for kind, planted, fitted in _fitted_on_most(model):
+        data, labels, some = planted.data, np.asarray(planted.labels), np.arange(FITTED)[::-7]
+        again = fitted.predict(_subset(data, some))
+        _require(np.mean(again == fitted.labels_[some]) >= 0.97, f"fitted items of {kind} get their labels_ back")
+        together = fitted.predict_proba(data)
+        for item in range(FITTED, ITEMS, 4):
+            # In a graph, an item comes with the fitted ones that it links to.
+            linked = data.links()[[item]].indices if data.link_kind == "edges" else np.arange(0)
+            alone = fitted.predict_proba(_subset(data, np.append(item, linked[linked < FITTED])))[0]
+            _require(
+                np.allclose(alone, together[item], atol=1e-3), f"a new item of {kind} does not depend on its batch"
+            )
+        # A weak model may be wrong about the fitted items too, so new ones are only compared with those.
+        usual = np.array([np.bincount(fitted.labels_[labels[:FITTED] == c]).argmax() for c in range(CLUSTERS)])
+        agrees = together.argmax(1) == usual[labels]
+        _require(agrees[FITTED:].mean() > agrees[:FITTED].mean() - 0.3, f"new items of {kind} join their like")
+
+
+class _Work(TorchFunctionMode):
+    """Counts the numbers that torch's functions give."""
+
+    numbers = 0
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = function(*args, **(kwargs or {}))
+        self.numbers += result.numel() if isinstance(result, torch.Tensor) and result._base is None else 0
+        return result
+
+
+def check_predicts_in_linear_time(model: Clusterer) -> None:
+    """Counts work, since a clock would make the check fail now and then."""
+    planted, work = _planted(), []
+    fitted = _fitted(model, planted.data.without_links(), planted.labels)
+    for count in (500, 10_000):
+        with _Work() as counter:
+            fitted.predict(np.random.default_rng(0).standard_normal((count, FEATURES)))
+        work.append(counter.numbers)
+    _require(work[1] <= 2 * 20 * work[0], "the work grows in step with the number of new items")
 
 
 CHECKS: tuple[Callable[[Clusterer], None], ...] = (
     check_finds_planted_clusters,
     check_takes_awkward_data,
     check_is_repeatable_and_leaves_no_trace,
-    check_predicts_or_says_so,
+    check_predicts_each_item_alone,
+    check_predicts_in_linear_time,
 )
 
 

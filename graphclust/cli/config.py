@@ -7,16 +7,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from hydra import version
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path, get_args_parser
+from hydra import initialize_config_dir
+from hydra._internal.utils import get_args_parser  # Hydra's flags have no public parser
 from hydra.core.config_loader import ConfigLoader
-from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException
+from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -30,11 +31,15 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
 
-def parse_flags(arguments: list[str]) -> argparse.Namespace:
-    """Hydra's own flags, and the `overrides` among them."""
+def flag_parser() -> argparse.ArgumentParser:
     parser = get_args_parser()
     parser.prog, parser.usage = "graphclust", argparse.SUPPRESS
-    return parser.parse_intermixed_args(arguments)
+    return parser
+
+
+def parse_flags(arguments: list[str]) -> argparse.Namespace:
+    """Hydra's own flags, and the `overrides` among them."""
+    return flag_parser().parse_intermixed_args(arguments)
 
 
 def parse_override(text: str, groups: ConfigLoader | None = None) -> Override:
@@ -67,20 +72,29 @@ def simple_settings(arguments: list[str], defaults: dict[str, Any]) -> dict[str,
     return settings
 
 
+class _UsersFolder(SearchPathPlugin):
+    """Adds `--config-dir` to the places where Hydra looks."""
+
+    folder: str | None = None
+
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        if self.folder:
+            search_path.append("command-line", f"file://{Path(self.folder).resolve()}")
+
+
 class Composer:
     """Hydra, with an option in the `model` and `dataset` groups for each name that has no file there."""
 
     def __init__(self, config_name: str, flags: argparse.Namespace) -> None:
         self.config_name = flags.config_name or config_name
-        search_path = create_config_search_path(f"file://{Path(flags.config_path or CONF).resolve()}")
-        if flags.config_dir:
-            if not Path(flags.config_dir).is_dir():
-                raise InputError(f"There is no configuration folder {flags.config_dir}.")
-            folder = f"file://{Path(flags.config_dir).resolve()}"
-            search_path.prepend("command-line", folder, SearchPathQuery(provider="schema"))
-        version.setbase("1.3")
+        if flags.config_dir and not Path(flags.config_dir).is_dir():
+            raise InputError(f"There is no configuration folder {flags.config_dir}.")
+        _UsersFolder.folder = flags.config_dir
+        Plugins.instance().register(_UsersFolder)
         GlobalHydra.instance().clear()
-        self.hydra = Hydra.create_main_hydra2("graphclust", search_path)
+        initialize_config_dir(str(Path(flags.config_path or CONF).resolve()), "graphclust", version_base="1.3")
+        self.hydra: Any = GlobalHydra.instance().hydra
+        self.loader = GlobalHydra.instance().config_loader()
         self._options: dict[str, set[str]] = {}
         for group, names in (("model", BUILT_IN), ("dataset", CATALOGUE)):
             ConfigStore.instance().repo.pop(group, None)
@@ -89,7 +103,7 @@ class Composer:
                 self._offer(group, name)
 
     def options(self, group: str) -> list[str]:
-        return self.hydra.config_loader.get_group_options(group)
+        return self.loader.get_group_options(group)
 
     def _offer(self, group: str, name: str) -> None:
         if name not in self._options[group]:
@@ -101,7 +115,7 @@ class Composer:
         return [self._spelled_out(text) for text in overrides]
 
     def parse(self, text: str) -> Override:
-        return parse_override(text, self.hydra.config_loader)
+        return parse_override(text, self.loader)
 
     def _spelled_out(self, text: str) -> str:
         override = self.parse(text)
@@ -122,7 +136,7 @@ class Composer:
 
     def compose(self, overrides: list[str], mode: RunMode = RunMode.RUN) -> DictConfig:
         with self.one_line_errors():
-            return self.hydra.config_loader.load_configuration(self.config_name, overrides, mode)
+            return self.loader.load_configuration(self.config_name, overrides, mode)
 
     @contextmanager
     def one_line_errors(self) -> Iterator[None]:

@@ -1,8 +1,9 @@
 """Expands a sweep into each job's overrides."""
 
 import shlex
+from itertools import product
 
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, ListConfig
 
 from graphclust.cli.config import Composer
@@ -18,11 +19,22 @@ def expand(composer: Composer, config: DictConfig) -> list[list[str]]:
     jobs: dict[frozenset[str], list[str]] = {}
     for grid in grids:
         texts = composer.spelled_out([*shared, *shlex.split(grid), *config.hydra.overrides.task])
-        for overrides in BasicSweeper.split_arguments(list(map(composer.parse, texts)), None)[0]:
+        choices = {override.get_key_element(): _values(override) for override in map(composer.parse, texts)}
+        for overrides in product(*([f"{key}={value}" for value in values] for key, values in choices.items())):
             jobs.setdefault(frozenset(overrides), list(overrides))
     if not jobs:
         raise InputError("The sweep has no jobs, because one of its ranges is empty.")
     return list(jobs.values())
+
+
+def _values(override: Override) -> list[str]:
+    if override.is_interval_sweep():
+        raise InputError(f"{override.key_or_group} is an interval, which has no end of values. List them, or tune.")
+    return (
+        list(override.sweep_string_iterator())
+        if override.is_sweep_override()
+        else [override.get_value_element_as_str()]
+    )
 
 
 def job_names(jobs: list[list[str]]) -> list[str]:

@@ -1,6 +1,5 @@
 """Turns a composed configuration into a checked `Job`."""
 
-from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
@@ -12,28 +11,6 @@ from graphclust.experiments.job import Job
 from graphclust.experiments.plugins import load_plugins
 from graphclust.models.registry import list_models
 
-WANDB_MODES = ("disabled", "offline", "online")
-
-
-def is_count(value: Any, lowest: int) -> bool:
-    return type(value) is int and value >= lowest
-
-
-_FLAG = ("true or false", lambda value: isinstance(value, bool))
-_RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
-    "seed": ("a whole number from 0", lambda value: is_count(value, 0)),
-    "n_clusters": (
-        "a whole number from 1, or auto",
-        lambda value: value in (None, "auto") or is_count(value, 1),
-    ),
-    "threads": ("a whole number from 1", lambda value: value is None or is_count(value, 1)),
-    "results": ("a folder", lambda value: type(value) in (str, int) and value != ""),
-    "oracle": _FLAG,
-    "label_selected": _FLAG,
-    "force": _FLAG,
-    "save": ("true or false", lambda value: value is None or isinstance(value, bool)),
-}
-
 
 def plugin_names(plugins: Any) -> list[str]:
     return [str(name) for name in ([plugins] if isinstance(plugins, str | int) else plugins or [])]
@@ -41,11 +18,6 @@ def plugin_names(plugins: Any) -> list[str]:
 
 def to_job(config: DictConfig) -> Job:
     settings = plain(config)
-    for name, (description, holds) in _RULES.items():
-        if not holds(settings[name]):
-            raise InputError(f"{name} must be {description}, not {settings[name]!r}.")
-    if settings["wandb"]["mode"] not in WANDB_MODES:
-        raise unknown("wandb.mode", settings["wandb"]["mode"], WANDB_MODES)
     plugins = plugin_names(settings["plugins"])
     load_plugins(plugins)
 
@@ -63,7 +35,7 @@ def to_job(config: DictConfig) -> Job:
         "dataset": dataset,
         "dataset_options": options,
         "device": str(settings["device"]),
-        "results": str(settings["results"]),
+        "results": str(results) if type(results := settings["results"]) is int else results,
         "plugins": plugins,
     }
     return Job(**{field.name: settings[field.name] for field in fields(Job)})

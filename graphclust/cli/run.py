@@ -2,10 +2,9 @@
 
 import argparse
 
-from hydra._internal.utils import get_args_parser
 from hydra.types import RunMode
 
-from graphclust.cli.config import Composer, parse_flags, parse_override
+from graphclust.cli.config import Composer, flag_parser, parse_flags, parse_override
 from graphclust.cli.display import show_run, warn_of_tracking
 from graphclust.cli.jobs import to_job
 from graphclust.cli.usage import show_help
@@ -43,7 +42,7 @@ def _ask_hydra(composer: Composer, flags: argparse.Namespace, overrides: list[st
     elif flags.info:
         hydra.show_info(flags.info, name, overrides)
     elif flags.hydra_help:
-        hydra.hydra_help(name, get_args_parser(), flags)
+        hydra.hydra_help(name, flag_parser(), flags)
     else:
         hydra.shell_completion(name, overrides)
 

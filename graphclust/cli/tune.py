@@ -6,9 +6,10 @@ from typing import Any
 
 from graphclust.cli.config import Composer, parse_flags, parse_override
 from graphclust.cli.display import describe, say, show_run, warn_of_tracking
-from graphclust.cli.jobs import is_count, to_job
+from graphclust.cli.jobs import to_job
 from graphclust.cli.usage import show_help
 from graphclust.errors import GraphclustError, InputError
+from graphclust.parameters import Size, check_value
 
 NOT_FOR_RERUN = ("trials", "objective", "force", "label_selected")
 
@@ -24,8 +25,7 @@ def main(arguments: list[str]) -> None:
     with composer.one_line_errors():
         config = composer.compose(composer.spelled_out(flags.overrides))
         job, trials, objective = to_job(config), config.trials, str(config.objective)
-    if not is_count(trials, 1):
-        raise InputError(f"trials must be a whole number from 1, not {trials!r}.")
+    check_value("trials", trials, Size)
 
     from graphclust.experiments.tuning import Study
 

@@ -1,32 +1,116 @@
-"""The three kinds of data. Each copies and checks its input, and none holds labels."""
+"""The three kinds of data. Each copies and checks its input, never changes, and holds no labels."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from types import MappingProxyType
+from typing import Any, Literal
 
 import numpy as np
 import scipy.sparse as sp
 
-from graphclust.data.validation import (
-    Features,
-    canonical,
-    check_columns,
-    check_features,
-    check_names,
-    check_weights,
-)
+from graphclust.data.base import Described
+from graphclust.data.validation import Features, canonical, check_features, check_names, check_weights, like_counts
 from graphclust.errors import InputError
+from graphclust.ops.expansion import clique_expansion
 
 
-def _width(features: Features | None) -> int:
-    return 0 if features is None else features.shape[1]
+class Objects(Described):
+    """The objects of one type (users, shops) that take part in interactions.
+
+    `incidence` is interactions x objects, and `features` is objects x attributes.
+    """
+
+    incidence: sp.csr_array
+
+    def __init__(self, incidence: Any, features: Any = None, *, ids: Any = None, feature_names: Any = None) -> None:
+        self._set(incidence=check_weights(incidence, "incidence").sign())
+        count = self.incidence.shape[1]
+        self._describe(count, check_features(features, count), ids, feature_names)
+
+    def mean(self, values: Any) -> Any:
+        """For each interaction, the mean of `values`, which has a row for each object."""
+        return sp.diags_array(1 / np.maximum(self.incidence.sum(1), 1)) @ self.incidence @ values
 
 
-class _FromCells:
-    # Set where the features were encoded from a user's columns: a `tabular.encoding.Encoded`.
-    encoded: Any = None
+class Data(Described):
+    """Items to cluster. Whatever differs between the kinds of data is one of these methods."""
+
+    n_items: int
+    objects: Mapping[str, Objects] = MappingProxyType({})  # only interactions have any
+    # New items may link to fitted ones that are not among them. This then has those too, after the items.
+    linked: Data | None = None
+    anonymous = False  # whether the groups' names were made up by a reader, and so match no others
+
+    @property
+    def link_kind(self) -> Literal["edges", "hyperedges", "objects"] | None:
+        """None for plain vectors."""
+        raise NotImplementedError
+
+    @property
+    def is_vectors(self) -> bool:
+        return self.link_kind is None
+
+    def groups(self) -> dict[str, tuple[sp.csr_array, np.ndarray]]:
+        """By type, the weighted items x groups incidence, and the groups' names. A graph has no groups."""
+        return {}
+
+    def links(self) -> sp.csr_array:
+        """What a random walk follows: the adjacency, or the weighted incidence of all groups."""
+        return sp.hstack([incidence for incidence, _ in self.groups().values()], format="csr")
+
+    def edges(self) -> sp.csr_array:
+        """The links as an adjacency."""
+        return clique_expansion(self.links())
+
+    def degrees(self) -> np.ndarray:
+        """How many others each item is joined to."""
+        members = self.links().sign()
+        return members @ (members.sum(0) - 1)
+
+    def rewired(self, rng: np.random.Generator) -> Data:
+        """Random links, in which every item keeps its degree and every group its size."""
+        parts = [incidence for incidence, _ in self.groups().values()]
+        shuffled = [sp.csr_array((part.data, rng.permutation(part.indices), part.indptr), part.shape) for part in parts]
+        return Hypergraph(sp.hstack(shuffled), weights=self.links().max(0).toarray())
+
+    def own_features(self) -> Features | None:
+        """The items' features. An interaction also has the mean features of its objects of each type."""
+        blocks = [] if self.features is None else [self.features]
+        blocks += [group.mean(group.features) for group in self.objects.values() if group.features is not None]
+        if len(blocks) < 2:
+            return blocks[0] if blocks else None
+        return sp.hstack(blocks, format="csr") if any(map(sp.issparse, blocks)) else np.hstack(blocks)
+
+    def without_links(self) -> Data:
+        """The items as plain vectors."""
+        columns = self.columns + tuple(column for group in self.objects.values() for column in group.columns)
+        return self if self.is_vectors else Graph(None, self.own_features()).replace(columns=columns)
+
+    def feature_layout(self) -> dict[str, Any]:
+        """What `feature_matrix` is made of: the `own` features, the `links`, or both."""
+        features = self.own_features()
+        # Features that are the same for every item are placeholders.
+        own = features is not None and (self.is_vectors or any(map(_varies, (features[:100], features))))
+        # Who takes part is one more word in an interaction's bag, but does not mix with measurements.
+        links = not own or (bool(self.objects) and like_counts(features))
+        return {"own": own, "links": links, "objects": [len(group.ids) for group in self.objects.values()]}
+
+    def feature_matrix(self, layout: dict[str, Any]) -> Features:
+        """The features that a model sees. `layout` may be that of the data that it was fitted on."""
+        own = self.own_features() if layout["own"] else None
+        if not layout["links"]:
+            return own
+        return sp.hstack([*([] if own is None else [sp.csr_array(own)]), self._links_as_features(layout)], format="csr")
+
+    def _links_as_features(self, layout: dict[str, Any]) -> sp.csr_array:
+        return self.links().sign()
+
+    def _summary(self, links: str) -> str:
+        return f"{type(self).__name__}({self.n_items:,} {links}, {len(self.feature_names):,} features)"
 
 
-class Graph(_FromCells):
+class Graph(Data):
     """An undirected graph whose nodes are clustered. Either argument may be None.
 
     `adjacency` is nodes x nodes. An edge weighs the larger of its two directions, and self-loops are
@@ -34,37 +118,59 @@ class Graph(_FromCells):
     nearest-neighbour graph when a model needs one.
     """
 
+    adjacency: sp.csr_array | None
+
     def __init__(
         self, adjacency: Any = None, features: Any = None, *, ids: Any = None, feature_names: Any = None
     ) -> None:
-        self.adjacency: sp.csr_array | None = None
-        n_nodes = None
         if adjacency is not None:
             weights = check_weights(adjacency, "adjacency")
-            n_nodes = weights.shape[0]
-            if weights.shape[1] != n_nodes:
+            if weights.shape[0] != weights.shape[1]:
                 raise InputError(f"adjacency must be square, but its shape is {weights.shape}.")
-            self.adjacency = canonical(weights.maximum(weights.T) - sp.diags_array(weights.diagonal()))
-        self.features = check_features(features, n_nodes)
-        if n_nodes is None:
-            if self.features is None:
-                raise InputError("A Graph needs an adjacency, features, or both.")
-            n_nodes = self.features.shape[0]
-        self.n_items: int = n_nodes
-        self.ids = check_names(ids, n_nodes, "ids")
-        self.feature_names = check_columns(feature_names, self.features)
+            adjacency = canonical(weights.maximum(weights.T) - sp.diags_array(weights.diagonal()))
+        features = check_features(features, None if adjacency is None else adjacency.shape[0])
+        if adjacency is None and features is None:
+            raise InputError("A Graph needs an adjacency, features, or both.")
+        self._set(
+            adjacency=adjacency, features=features, n_items=(features if adjacency is None else adjacency).shape[0]
+        )
+        self._describe(self.n_items, features, ids, feature_names)
+
+    @property
+    def link_kind(self) -> Literal["edges"] | None:
+        return None if self.adjacency is None else "edges"
+
+    def links(self) -> sp.csr_array:
+        return sp.csr_array((self.n_items,) * 2, dtype=np.float32) if self.adjacency is None else self.adjacency
+
+    edges = links
+
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.links().indptr)
+
+    def rewired(self, rng: np.random.Generator) -> Graph:
+        edges = sp.triu(self.links())
+        ends = rng.permutation(np.concatenate(edges.coords)).reshape(2, -1)
+        return Graph(sp.coo_array((edges.data, ends), shape=edges.shape))
+
+    def _links_as_features(self, layout: dict[str, Any]) -> sp.csr_array:
+        return self.links() + sp.eye_array(self.n_items)
 
     def __repr__(self) -> str:
-        edges = 0 if self.adjacency is None else self.adjacency.nnz // 2
-        return f"Graph({self.n_items:,} nodes, {edges:,} edges, {_width(self.features):,} features)"
+        return self._summary(f"nodes, {self.links().nnz // 2:,} edges")
 
 
-class Hypergraph(_FromCells):
+class Hypergraph(Data):
     """A hypergraph whose nodes are clustered.
 
     `incidence` is nodes x hyperedges, and any positive entry is a membership. `weights` has one
     non-negative number for each hyperedge.
     """
+
+    link_kind = "hyperedges"
+    incidence: sp.csr_array
+    weights: np.ndarray
+    hyperedge_names: np.ndarray
 
     def __init__(
         self,
@@ -76,65 +182,54 @@ class Hypergraph(_FromCells):
         feature_names: Any = None,
         hyperedge_names: Any = None,
     ) -> None:
-        self.incidence: sp.csr_array = check_weights(incidence, "incidence").sign()
-        self.n_items, n_hyperedges = self.incidence.shape
-        self.weights = np.ones(n_hyperedges, dtype=np.float32)
-        if weights is not None:
-            self.weights = check_weights(np.reshape(np.asarray(weights), (-1, 1)), "weights").toarray()[:, 0]
-            if len(self.weights) != n_hyperedges:
-                raise InputError(f"weights has {len(self.weights)} entries for {n_hyperedges} hyperedges.")
-        self.features = check_features(features, self.n_items)
-        self.ids = check_names(ids, self.n_items, "ids")
-        self.feature_names = check_columns(feature_names, self.features)
-        self.hyperedge_names = check_names(hyperedge_names, n_hyperedges, "hyperedge_names")
+        incidence = check_weights(incidence, "incidence").sign()
+        n_items, count = incidence.shape
+        weights = np.ones(count) if weights is None else np.asarray(weights)
+        weights = check_weights(weights.reshape(-1, 1), "weights").toarray()[:, 0]
+        if len(weights) != count:
+            raise InputError(f"weights has {len(weights)} entries for {count} hyperedges.")
+        self._set(incidence=incidence, n_items=n_items, weights=weights)
+        self._describe(n_items, check_features(features, n_items), ids, feature_names)
+        self._set(hyperedge_names=check_names(hyperedge_names, count, "hyperedge_names"))
+
+    def groups(self) -> dict[str, tuple[sp.csr_array, np.ndarray]]:
+        return {"hyperedge": (self.incidence @ sp.diags_array(self.weights), self.hyperedge_names)}
 
     def __repr__(self) -> str:
-        sizes = f"{self.n_items:,} nodes, {len(self.weights):,} hyperedges"
-        return f"Hypergraph({sizes}, {_width(self.features):,} features)"
+        return self._summary(f"nodes, {len(self.weights):,} hyperedges")
 
 
-class Objects(_FromCells):
-    """The objects of one type (users, shops) that take part in interactions.
-
-    `incidence` is interactions x objects, and `features` is objects x attributes.
-    """
-
-    def __init__(self, incidence: Any, features: Any = None, *, ids: Any = None, feature_names: Any = None) -> None:
-        self.incidence: sp.csr_array = check_weights(incidence, "incidence").sign()
-        self.features = check_features(features, self.incidence.shape[1])
-        self.ids = check_names(ids, self.incidence.shape[1], "ids")
-        self.feature_names = check_columns(feature_names, self.features)
-
-
-class Interactions(_FromCells):
+class Interactions(Data):
     """Interactions, which are what is clustered: each joins typed objects and has a context of its own.
 
     `objects` maps a type's name to its `Objects`, or to just their incidence. `features` is the
     context, interactions x attributes.
     """
 
+    link_kind = "objects"
+
     def __init__(
         self, objects: Mapping[str, Any], features: Any = None, *, ids: Any = None, feature_names: Any = None
     ) -> None:
-        self.objects = {
-            str(kind): group if isinstance(group, Objects) else Objects(group) for kind, group in objects.items()
-        }
-        counts = {kind: group.incidence.shape[0] for kind, group in self.objects.items()}
+        groups = {str(kind): group if isinstance(group, Objects) else Objects(group) for kind, group in objects.items()}
+        counts = {kind: group.incidence.shape[0] for kind, group in groups.items()}
         if len(set(counts.values())) != 1:
             raise InputError(f"Interactions need object types with one row per interaction, but got {counts}.")
-        self.n_items: int = next(iter(counts.values()))
-        self.features = check_features(features, self.n_items)
-        self.ids = check_names(ids, self.n_items, "ids")
-        self.feature_names = check_columns(feature_names, self.features)
+        self._set(objects=groups, n_items=next(iter(counts.values())))
+        self._describe(self.n_items, check_features(features, self.n_items), ids, feature_names)
+
+    def groups(self) -> dict[str, tuple[sp.csr_array, np.ndarray]]:
+        return {kind: (group.incidence, group.ids) for kind, group in self.objects.items()}
+
+    def _links_as_features(self, layout: dict[str, Any]) -> sp.csr_array:
+        """Objects that are new come after the layout's, and are left out."""
+        known = zip(self.objects.values(), layout["objects"], strict=True)
+        return sp.hstack([group.incidence[:, :count] for group, count in known], format="csr")
 
     def __repr__(self) -> str:
         objects = ", ".join(f"{len(group.ids):,} {kind}" for kind, group in self.objects.items())
-        return f"Interactions({self.n_items:,} interactions, {objects}, {_width(self.features):,} features)"
+        return self._summary(f"interactions, {objects}")
 
 
-Data: TypeAlias = Graph | Hypergraph | Interactions
-
-
-def is_vectors(data: Data) -> bool:
-    """Whether the data has features only."""
-    return isinstance(data, Graph) and data.adjacency is None
+def _varies(rows: Features) -> bool:
+    return bool(abs(rows.max(0) - rows.min(0)).max())

@@ -1,100 +1,100 @@
 """The conversions that let every model run on every kind of data. The clustered items stay the same."""
 
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Callable
+from typing import Literal, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from graphclust.data.containers import Data, Graph, Hypergraph, Interactions, Objects, is_vectors
-from graphclust.data.reduction import COMPONENTS, incidence_of, own_features, raw_features, reduced_features
-from graphclust.errors import InputError, unknown
-from graphclust.ops.knn import nearest_neighbours, neighbour_graph
-from graphclust.ops.learned import Learned
+from graphclust.data.containers import Data, Graph, Hypergraph, Interactions, Objects
+from graphclust.data.validation import like_counts
+from graphclust.errors import InputError
+from graphclust.ops.dense import Matrix, to_matrix
+from graphclust.ops.device import CPU, float32_default
+from graphclust.ops.diffusion import Walk, graph_walk, hypergraph_walk
+from graphclust.ops.knn import choices, nearest_neighbours, undirected
+from graphclust.ops.reduction import Projection, reduce
+from graphclust.ops.reuse import reused
 from graphclust.ops.sparse import Sparse
+from graphclust.parameters import check_value
 
 Hyperedges: TypeAlias = Literal["auto", "neighbourhoods", "knn", "attributes"]
+Similar: TypeAlias = Callable[[], Sparse]  # gives the directed graph from each item to its nearest
 
-NEIGHBOURS = 10
+COMPONENTS, NEIGHBOURS = 128, 10
 # The weight of a pair that only one side chose. Where the kNN graph is all there is, such pairs are the
 # bridges over which long walks leak between clusters. Beside real edges, walks are short and need them.
 ONE_SIDED_ALONE, ONE_SIDED_BESIDE_EDGES = 0.05, 0.5
 MEASURED_AXES = 32  # of plain measurements, the further axes mostly add noise to distances
-CLIQUE_UP_TO = 9
 
 
-def on_manifold(data: Data, learned: Learned) -> bool:
-    """Whether the data, once reduced with `learned`, is plain measurements, whose nearest items are truly near."""
-    return is_vectors(data) and not learned.tensors["like_counts"]
+def as_points(data: Data, components: int = COMPONENTS, device: torch.device = CPU) -> tuple[Tensor, Projection]:
+    """The items' reduced features, and the projection that gave them. Do not write to either."""
+
+    def compute() -> tuple[Tensor, Projection]:
+        features = data.feature_matrix(data.feature_layout())
+        columns = [(column.width, column.kind == "levels") for column in data.columns if data.is_vectors]
+        with float32_default():
+            return reduce(to_matrix(features, device), components, like_counts(features), columns)
+
+    return reused(("points", data, components, device), compute)
 
 
-def similar_items(data: Data, learned: Learned, count: int, components: int | None) -> tuple[Tensor, Tensor]:
-    """Each item's nearest in the reduced features (raw if `components` is None), and which to link."""
-
-    def search(learned: Learned) -> tuple[Tensor, Tensor]:
-        x = reduced_features(data, learned, components) if components else raw_features(data, learned)
-        if components and on_manifold(data, learned):
-            x = x.to_dense()[:, :MEASURED_AXES]
-        # In a small batch of new items, the nearest are strangers. So take fewer, and none from further
-        # away than any neighbour was while fitting.
-        fitted = int(learned.recall("items", lambda: torch.tensor(len(x))))
-        found, distances = nearest_neighbours(x, min(count, fitted // 4, 4 * count * len(x) // fitted))
-        if not found.numel():
-            return found, found >= 0
-        reach = learned.recall(f"reach_{components}", lambda: distances.nan_to_num(posinf=0).max() * 1.001)
-        return found, distances <= reach
-
-    return learned.shared(("similar", data, count, components), search)
+def compared(data: Data, points: Tensor, projection: Projection) -> Tensor:
+    """The axes of the data's reduced `points` on which nearest neighbours are found."""
+    return points[:, :MEASURED_AXES] if data.is_vectors and "idf" not in projection else points
 
 
-def graph_links(
-    data: Data, learned: Learned, neighbours: int = NEIGHBOURS, components: int | None = COMPONENTS
-) -> Sparse:
-    """The data's adjacency on the device: its own, its groups' expansion, or the features' kNN graph."""
-    if is_vectors(data):
-        return similarity_graph(data, learned, neighbours, components)
-    adjacency = data.adjacency if isinstance(data, Graph) else _expanded(weighted_incidence(data))
-    return Sparse.from_scipy(adjacency, learned.device)
+def nearest_items(data: Data, count: int, components: int | None, device: torch.device = CPU) -> tuple[Sparse, float]:
+    """Each item's nearest in the reduced features (raw if `components` is None), and the longest squared distance."""
+
+    def search() -> tuple[Sparse, float]:
+        x: Matrix
+        if components:
+            x = compared(data, *as_points(data, components, device))
+        else:
+            x = to_matrix(data.feature_matrix(data.feature_layout()), device)
+        found, distances = nearest_neighbours(x, min(count, len(x) // 4))
+        finite = distances.isfinite()
+        return choices(found, finite), float(distances[finite].max()) if finite.any() else 0.0
+
+    with float32_default():
+        return reused(("nearest", data, count, components, device), search)
 
 
-def similarity_graph(data: Data, learned: Learned, neighbours: int, components: int | None) -> Sparse:
-    found, kept = similar_items(data, learned, neighbours, components)
-    one_sided = ONE_SIDED_ALONE if is_vectors(data) else ONE_SIDED_BESIDE_EDGES
-    return neighbour_graph(found, kept, one_sided if components else 1.0)
+def as_walk(data: Data, device: torch.device = CPU) -> Walk:
+    """The random walk on the data's own edges or groups."""
+    make = graph_walk if data.link_kind == "edges" else hypergraph_walk
+    return reused(("walk", data, device), lambda: make(Sparse.from_scipy(data.links(), device)))
+
+
+def as_edges(data: Data, neighbours: int = NEIGHBOURS, device: torch.device = CPU) -> Sparse:
+    """The data's adjacency: its own, its groups' expansion, or the features' kNN graph."""
+    if data.is_vectors:
+        return undirected(nearest_items(data, neighbours, COMPONENTS, device)[0], ONE_SIDED_ALONE)
+    return Sparse.from_scipy(data.edges(), device)
 
 
 def as_graph(data: Data) -> Graph:
     """`data` as a graph with an adjacency."""
-    if isinstance(data, Graph) and not is_vectors(data):
+    if isinstance(data, Graph) and not data.is_vectors:
         return data
-    return Graph(graph_links(data, Learned()).to_scipy(), own_features(data), ids=data.ids)
+    with float32_default():
+        return Graph(as_edges(data).to_scipy(), data.own_features(), ids=data.ids)
 
 
-def weighted_incidence(data: Hypergraph | Interactions) -> sp.csr_array:
-    """Items x groups, where each entry holds its group's weight."""
-    incidence = incidence_of(data)
-    return incidence @ sp.diags_array(data.weights) if isinstance(data, Hypergraph) else incidence
-
-
-def hyperedges_of(
-    data: Data, learned: Learned, source: Hyperedges = "auto", neighbours: int = NEIGHBOURS
-) -> sp.csr_array:
+def hyperedges_of(data: Data, source: Hyperedges, similar: Similar) -> sp.csr_array:
     """The weighted incidence of `as_hypergraph`."""
-    if source not in get_args(Hyperedges):
-        raise unknown("source of hyperedges", source, get_args(Hyperedges))
-    if source == "auto" and not isinstance(data, Graph):
-        return weighted_incidence(data)
+    check_value("source of hyperedges", source, Hyperedges)
+    if source == "auto" and data.link_kind in ("hyperedges", "objects"):
+        return data.links()
     if source == "attributes":
-        features = own_features(data)
-        if features is None:
+        if (features := data.own_features()) is None:
             raise InputError("Hyperedges cannot be built from attributes, since the data has no features.")
         return sp.csr_array(features > 0, dtype=np.float32)
-    if source == "knn" or is_vectors(data):
-        found, kept = similar_items(data, learned, neighbours, COMPONENTS)
-        around = Sparse.from_table(found, kept.float(), data.n_items).to_scipy().T
-    else:
-        around = as_graph(data).adjacency
+    around = similar().to_scipy().T if source == "knn" or data.is_vectors else data.edges()
     return sp.csr_array((around + sp.eye_array(data.n_items)) > 0, dtype=np.float32)
 
 
@@ -107,37 +107,17 @@ def as_hypergraph(data: Data, source: Hyperedges = "auto", neighbours: int = NEI
     """
     if source == "auto" and isinstance(data, Hypergraph):
         return data
-    return Hypergraph(hyperedges_of(data, Learned(), source, neighbours), own_features(data), ids=data.ids)
+    return Hypergraph(hyperedges_of(data, source, _similar(data, neighbours)), data.own_features(), ids=data.ids)
 
 
-def as_interactions(data: Data, learned: Learned | None = None) -> Interactions:
+def as_interactions(data: Data, similar: Similar | None = None) -> Interactions:
     """`data` as interactions: each node is one, among its hyperedges or the nodes around it."""
     if isinstance(data, Interactions):
         return data
-    incidence = hyperedges_of(data, learned or Learned())
-    kind, names = ("hyperedge", data.hyperedge_names) if isinstance(data, Hypergraph) else ("near", data.ids)
-    objects = {kind: Objects(incidence, ids=names)}
+    groups = data.groups() or {"near": (hyperedges_of(data, "auto", similar or _similar(data)), data.ids)}
+    objects = {kind: Objects(incidence, ids=names) for kind, (incidence, names) in groups.items()}
     return Interactions(objects, data.features, ids=data.ids, feature_names=data.feature_names)
 
 
-def _expanded(incidence: sp.csr_array) -> sp.csr_array:
-    """An adjacency in which each member spreads its hyperedge's weight over other members.
-
-    A small hyperedge becomes a clique. A larger one would cost its square, so its members stand in a
-    ring, in a fixed random order, and each is joined to the next few.
-    """
-    members = incidence.tocsc()
-    sizes = np.diff(members.indptr)
-    group = np.repeat(np.arange(len(sizes)), sizes)
-    nodes, size, start = members.indices, sizes[group], members.indptr[group]
-    if sizes.max(initial=0) > CLIQUE_UP_TO:
-        nodes = nodes[np.argsort(group + np.random.default_rng(0).random(len(group)) / 2)]
-    place = np.arange(len(group)) - start
-    share = (members.data / np.clip(size - 1, 1, CLIQUE_UP_TO - 1)).astype(np.float32)
-    adjacency = sp.csr_array((incidence.shape[0],) * 2, dtype=np.float32)
-    for step in range(1, CLIQUE_UP_TO // 2 + 1):
-        # Half-way round the ring, a pair is met from both ends.
-        at = (2 * step < size) | ((2 * step == size) & (place < step))
-        partners = nodes[(start + (place + step) % size)[at]]
-        adjacency += sp.csr_array((share[at], (nodes[at], partners)), shape=adjacency.shape)
-    return adjacency + adjacency.T
+def _similar(data: Data, count: int = NEIGHBOURS) -> Similar:
+    return lambda: nearest_items(data, count, COMPONENTS)[0]

@@ -25,9 +25,10 @@ def _numbers(matrix: Any, name: str) -> Any:
             matrix = sp.coo_array((coo.values().numpy(), tuple(coo.indices().numpy())), shape=coo.shape)
         else:
             matrix = matrix.numpy()
-    if np.iscomplexobj(matrix):
-        raise InputError(f"{name} must be real numbers, not complex ones.")
     try:
+        matrix = matrix if sp.issparse(matrix) else np.asarray(matrix)
+        if np.iscomplexobj(matrix):
+            raise ValueError("Complex data not supported")
         with np.errstate(over="ignore"):
             if sp.issparse(matrix):
                 matrix = sp.csr_array(matrix.astype(np.float32))
@@ -36,12 +37,12 @@ def _numbers(matrix: Any, name: str) -> Any:
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be a matrix of numbers: {error}") from None
     if matrix.ndim != 2:
-        raise InputError(f"{name} must have two dimensions, but its shape is {matrix.shape}.")
+        raise InputError(f"{name} must have two dimensions, but its shape is {matrix.shape}. Reshape your data.")
     if not np.isfinite(matrix.data if sp.issparse(matrix) else matrix).all():
         entries = sp.coo_array(matrix)
         first = np.flatnonzero(~np.isfinite(entries.data))[0]
         raise InputError(
-            f"{name} must be finite in float32, but row {entries.row[first]}, "
+            f"{name} must be finite in float32, with no NaN or inf, but row {entries.row[first]}, "
             f"column {entries.col[first]} is {entries.data[first]}."
         )
     return matrix
@@ -99,13 +100,14 @@ def check_names(names: Any, count: int, name: str) -> np.ndarray:
     """One name for each row or column; their numbers by default."""
     if names is None:
         return np.arange(count)
-    if not isinstance(names, np.ndarray):
-        names = np.fromiter(names, dtype=object)
+    names = names.copy() if isinstance(names, np.ndarray) else np.fromiter(names, dtype=object)
     if names.shape != (count,):
         raise InputError(f"{name} has {len(names)} entries, but {count} were expected.")
     return names
 
 
-def check_columns(names: Any, features: Features | None, name: str = "feature_names") -> np.ndarray:
-    """One name for each column of `features`."""
-    return check_names(names, 0 if features is None else features.shape[1], name)
+def like_counts(features: Features) -> bool:
+    """Whether features are flags, or sparse and non-negative like word counts."""
+    if isinstance(features, np.ndarray):
+        return all(((rows == 0) | (rows == 1)).all() for rows in (features[:100], features))
+    return bool((features.data >= 0).all())

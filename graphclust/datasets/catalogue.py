@@ -1,6 +1,5 @@
 """The named datasets: how each is read, and whose work it is."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -14,6 +13,7 @@ from graphclust.datasets.graph_sources import Loaded
 from graphclust.datasets.safe_pickle import read_pickle
 from graphclust.errors import InputError, unknown
 from graphclust.io.dataset import Dataset
+from graphclust.parameters import check_options
 
 
 @dataclass(frozen=True)
@@ -83,13 +83,12 @@ def load_dataset(name: str, **options: Any) -> Dataset:
     """
     if name in OWN:
         module = import_module(f"graphclust.{OWN[name]}")
-        return module.load(module.Options.checked(name, options))
+        check_options(module.Options, options, f"{name} option")
+        return module.load(module.Options(**options))
     if name not in CATALOGUE:
         raise unknown("dataset", name, [*CATALOGUE, *OWN])
     read, downloaded = CATALOGUE[name].read, bool(pinned_files(name))
-    known = () if downloaded else inspect.signature(read).parameters
-    for option in options.keys() - known:
-        raise unknown(f"{name} option", option, known)
+    check_options(object if downloaded else read, options, f"{name} option")
     data, labels = read(fetch(name)) if downloaded else read(**options)
     return Dataset(name, data, labels.astype(np.int64))
 

@@ -1,16 +1,16 @@
 """Datasets that need no download."""
 
-from numbers import Integral, Real
+from typing import Literal
 
 import numpy as np
 import scipy.sparse as sp
 
 from graphclust.data import Graph, Hypergraph, Interactions
 from graphclust.datasets.graph_sources import Loaded, from_pairs
-from graphclust.errors import InputError, unknown
+from graphclust.errors import InputError
 from graphclust.ops.memory import require_memory
+from graphclust.parameters import Count, Rate, Share, Size, Weight
 
-KINDS = ("graph", "hypergraph", "interactions")
 HYPEREDGE_SIZE = 5
 
 
@@ -22,15 +22,15 @@ def digits() -> Loaded:
 
 
 def synthetic(
-    n_nodes: int = 2000,
-    n_clusters: int = 5,
-    n_features: int = 64,
-    degree: float = 10.0,
-    homophily: float = 0.7,
-    signal: float = 2.0,
-    hubs: float = 0.0,
-    kind: str = "graph",
-    seed: int = 0,
+    n_nodes: Size = 2000,
+    n_clusters: Size = 5,
+    n_features: Count = 64,
+    degree: Weight = 10.0,
+    homophily: Share = 0.7,
+    signal: Weight = 2.0,
+    hubs: Rate = 0.0,
+    kind: Literal["graph", "hypergraph", "interactions"] = "graph",
+    seed: Count = 0,
 ) -> Loaded:
     """An attributed block model, made in linear time.
 
@@ -38,16 +38,9 @@ def synthetic(
     own cluster, and the rest from anywhere. Features are unit Gaussian noise around cluster means of
     length `signal`. `hubs`, from 0 up to but not 1, skews degrees towards a power law.
     """
-    if kind not in KINDS:
-        raise unknown("kind of data", kind, KINDS)
-    counts = {"n_nodes": n_nodes, "n_clusters": n_clusters, "n_features": n_features, "seed": seed}
-    amounts = {"degree": degree, "homophily": homophily, "signal": signal, "hubs": hubs}
-    for name, value in (counts | amounts).items():
-        if not (isinstance(value, Integral if name in counts else Real) and 0 <= float(value) < np.inf):
-            raise InputError(f"{name} must be a {'whole ' * (name in counts)}number from 0, not {value!r}.")
     require_memory(n_nodes * (12.0 * n_features + 40 * degree + 40), f"synthetic with {n_nodes:,} nodes")
-    if not (1 <= n_clusters <= n_nodes and homophily <= 1 and hubs < 1):
-        raise InputError("synthetic needs 1 <= n_clusters <= n_nodes, homophily <= 1 and hubs < 1.")
+    if n_clusters > n_nodes:
+        raise InputError("synthetic needs n_clusters <= n_nodes.")
     rng = np.random.default_rng(seed)
     # Slot s belongs to cluster s % n_clusters. Shuffling slots into nodes keeps the order uninformative.
     node_of_slot = rng.permutation(n_nodes)
@@ -69,7 +62,7 @@ def synthetic(
         return from_pairs(np.column_stack([nodes, group]), (n_nodes, count))
 
     means = rng.standard_normal((n_clusters, n_features), dtype=np.float32)
-    means *= signal / np.linalg.norm(means, axis=1, keepdims=True)
+    means *= signal / np.linalg.norm(means, axis=1, keepdims=True).clip(1e-30)
     features = rng.standard_normal((n_nodes, n_features), dtype=np.float32)
     features += means[labels]
     if kind == "hypergraph":

@@ -17,20 +17,20 @@ from graphclust.data.pyg import clustered_type, from_pyg
 from graphclust.datasets.download import cache_folder
 from graphclust.errors import DownloadError, InputError, unknown
 from graphclust.io.dataset import Dataset
-from graphclust.io.readers.options import Checked
+from graphclust.parameters import Count
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(Checked):
+class Options:
     cls: str | None = None
     args: Mapping[str, Any] | None = None  # the class's own arguments; `root` defaults to the cache
-    index: int = 0  # of the graph, where the dataset has several
+    index: Count = 0  # of the graph, where the dataset has several
     node_type: str | None = None
 
 
 def load(options: Options) -> Dataset:
     graphs = _construct(options)
-    if type(options.index) is not int or not 0 <= options.index < len(graphs):
+    if options.index >= len(graphs):
         raise InputError(f"index must be from 0 to {len(graphs) - 1} for {options.cls}, not {options.index!r}.")
     graph = nodes = graphs[options.index]
     notes = [f"PyG's {options.cls}, graph {options.index} of {len(graphs):,}"]
@@ -49,7 +49,7 @@ def _construct(options: Options) -> Any:
         for name, found in vars(torch_geometric.datasets).items()
         if isinstance(found, type) and issubclass(found, PygDataset)
     }
-    if options.cls is None or not isinstance(options.args or {}, Mapping):
+    if options.cls is None:
         raise InputError(
             "dataset=pyg needs a class and its arguments, as in dataset.cls=Planetoid dataset.args.name=Cora."
         )

@@ -13,9 +13,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from graphclust.data.base import Described
 from graphclust.models.registry import BUILT_IN
 
 DIGITS = 16
+DERIVED = ("columns", "anonymous")  # a container's attributes that follow from how its others were read
 # The layers that compute a result. The fingerprint stands in for `datasets`.
 LAYERS = ("methods", "models", "preprocessing", "nn", "losses", "metrics", "data", "ops")
 COMPUTING = tuple(f"graphclust.{layer}" for layer in LAYERS)
@@ -43,8 +45,10 @@ def _parts(value: Any) -> Iterator[Any]:
         array = np.ascontiguousarray(value)
         yield f"{array.dtype}{array.shape}".encode()
         yield repr(array.tolist()).encode() if array.dtype.hasobject else array.reshape(-1).view(np.uint8)
-    elif isinstance(value, Mapping) or hasattr(value, "__dict__"):
-        for name, member in (value if isinstance(value, Mapping) else vars(value)).items():
+    elif isinstance(value, Mapping | Described):
+        # Stored runs hold these digests, so what they cover, and in which order, is part of the format.
+        members = value if isinstance(value, Mapping) else {k: v for k, v in vars(value).items() if k not in DERIVED}
+        for name, member in members.items():
             yield repr(name).encode()
             yield from _parts(member)
     else:

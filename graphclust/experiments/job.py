@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
+
+from graphclust.parameters import Count, Range, Size, check_parameters, check_value
 
 # The content of a `result.json`.
 Record: TypeAlias = dict[str, Any]
@@ -18,18 +20,22 @@ class Job:
     dataset_parameters: dict[str, Any] = field(default_factory=dict)
     dataset: str
     dataset_options: dict[str, Any]
-    seed: int
-    n_clusters: int | str | None
+    seed: Count
+    n_clusters: Size | Literal["auto"] | None
     known: int | float | str | None
     oracle: bool
     label_selected: bool
     device: str
-    threads: int | None
-    results: str
+    threads: Size | None
+    results: Annotated[str, Range("a folder", bool)]
     force: bool
     save: bool | None = None
     plugins: list[str]
     wandb: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        check_parameters(self)
+        check_value("wandb.mode", self.wandb["mode"], Literal["disabled", "offline", "online"])
 
     def request(self) -> dict[str, Any]:
         """The settings that can change a result, as they were given."""

@@ -16,7 +16,6 @@ from graphclust.experiments.store import run_folder
 from graphclust.models.base import Clusterer
 from graphclust.models.registry import create_model
 from graphclust.ops.reuse import Reuse
-from graphclust.parameters import check_parameters
 
 # The runner sets these parameters, from the settings named here.
 RUNNER_SETS = {
@@ -82,7 +81,7 @@ def build_model(job: Job) -> Clusterer:
 
 def changed_parameters(job: Job) -> dict[str, Any]:
     """What sets this configuration apart from its preset."""
-    preset = create_model(job.model, **job.dataset_parameters).get_params(deep=False)
+    preset = vars(create_model(job.model, **job.dataset_parameters))
     return {name: value for name, value in job.parameters.items() if _plain(value) != _plain(preset[name])}
 
 
@@ -95,7 +94,7 @@ def _plain(value: Any) -> Any:
 
 def plan(job: Job, datasets: DatasetCache) -> Plan:
     model = build_model(job)
-    check_parameters(model)
+    model.check()
     loaded = datasets.load(job)
     dataset = loaded.dataset
     usual_k = dataset.n_classes or "auto"

@@ -9,6 +9,7 @@ from typing import Any
 import optuna
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
+from sklearn.base import clone
 
 from graphclust.errors import InputError, TrainingError, unknown
 from graphclust.experiments.identity import digest
@@ -37,9 +38,10 @@ class Study:
         planned = plan(job, self._datasets)
         if objective in WITH_LABELS and not planned.loaded.dataset.n_classes:
             raise InputError(f"objective={objective} needs labels, and {job.dataset} has none.")
-        self._space = {
-            name: values for name, values in planned.model.search_space.items() if name not in job.parameters
-        }
+        self._model, fixed = planned.model, set(job.parameters)
+        if "features" not in planned.model.search_space.keys() - fixed:  # else a trial may wake them
+            fixed |= planned.model.idle_parameters().keys()
+        self._space = {name: values for name, values in planned.model.search_space.items() if name not in fixed}
         if not self._space:
             raise InputError(f"{job.model} has nothing to tune: its search_space is empty, or all of it is set.")
 
@@ -72,6 +74,8 @@ class Study:
             trial = self._study.ask()
             space = self._space if number else {}
             parameters = {name: suggest(trial, name, values) for name, values in space.items()}
+            idle = clone(self._model).set_params(**parameters).idle_parameters()
+            parameters = {name: value for name, value in parameters.items() if name not in idle}
             trial.set_user_attr("parameters", parameters)
             outcome = self._run(self.job, parameters)
             value = outcome.record["metrics"].get(self.objective)

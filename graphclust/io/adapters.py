@@ -11,6 +11,8 @@ import scipy.sparse as sp
 
 from graphclust.data.containers import Data, Graph
 from graphclust.errors import InputError
+from graphclust.io.adjacency import is_adjacency
+from graphclust.io.dataset import Dataset
 from graphclust.io.schema import Schema, conform
 from graphclust.io.tabular import roles
 from graphclust.io.tabular.edge_list import read_edge_list
@@ -37,7 +39,7 @@ def as_data(source: Any, schema: Schema | None = None) -> Data:
         data = from_pyg(source)
     elif isinstance(source, str | PurePath):
         raise InputError(f"To read {source}, pass load_dataset('files', edges=... or features=...).data.")
-    elif _is_a(source, "graphclust.io.dataset", "Dataset"):
+    elif isinstance(source, Dataset):
         raise InputError("A Dataset holds labels, which no model may see. Pass its .data.")
     else:
         data = _from_matrix(source, may_be_graph=plan is None)
@@ -59,14 +61,11 @@ def _is_a(source: Any, module: str, name: str) -> bool:
 
 
 def _from_matrix(matrix: Any, may_be_graph: bool) -> Graph:
-    """A matrix is features, unless it is square, non-negative, and either mostly zeros or all 0 and 1."""
+    if (shape := getattr(matrix, "shape", ()))[1:] == (0,):
+        raise InputError(f"The matrix has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
     graph = Graph(None, matrix)
-    values: Any = graph.features
-    if may_be_graph and values.shape[0] == values.shape[1] and values.min() >= 0:
-        stored = values.data if sp.issparse(values) else values[values > 0]
-        if sp.issparse(matrix) or 2 * len(stored) <= graph.n_items**2 or (stored == 1).all():
-            return Graph(values)
-    return graph
+    values = sp.csr_array(graph.features) if sp.issparse(matrix) else graph.features
+    return Graph(values) if may_be_graph and is_adjacency(values) else graph
 
 
 def _from_frame(frame: pd.DataFrame, schema: Schema | None) -> Graph:

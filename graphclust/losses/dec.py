@@ -3,12 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from graphclust.ops.dense import log_softmax_rows
 from graphclust.ops.kmeans import kmeans, squared_distances
-
-
-def log_softmax_rows(logits: Tensor) -> Tensor:
-    # With few columns, torch's CPU kernel is several times faster along the first dimension.
-    return logits.float().T.contiguous().log_softmax(0).T
 
 
 def soft_assignment(embedding: Tensor, centres: Tensor, nu: float = 1.0) -> Tensor:

@@ -1,28 +1,34 @@
-"""AGCN: Attention-driven Graph Clustering Network (Peng, Liu, Jia, Hou; ACM MM 2021)."""
+"""AGCN: Attention-driven Graph Clustering Network (Peng, Liu, Jia, Hou; ACM MM 2021).
+
+H_1 … H_4 = the autoencoder's layers on X,  Z_1 = σ(Â X W_0)
+Z_{i+1} = σ(Â (m_1 ⊙ Z_i + m_2 ⊙ H_i) W_i)      m = ℓ2(softmax(σ([Z_i ‖ H_i] W_i^a))), heterogeneity-wise
+Z = softmax(Â [u_1 ⊙ Z_1 ‖ … ‖ u_5 ⊙ Z_5] W)    u = ℓ2(softmax(σ([Z_1 ‖ … ‖ Z_5] W^s))), Z_5 = H_4, scale-wise
+L = MSE(X, X̂) + λ_1 KL(P‖Q) + λ_2 KL(P‖Z)       Q and P are DEC's, on H_4
+labels = argmax Z
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, ClassVar, Literal
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from graphclust.errors import InputError
-from graphclust.losses.dec import DEC, kl_divergence, log_softmax_rows, target_distribution
+from graphclust.losses.dec import DEC, kl_divergence, target_distribution
 from graphclust.models.base import Presets
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import GraphInputs
 from graphclust.models.network import Losses, Network
-from graphclust.models.parameters import Count, Positive, Size, Weight
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
 from graphclust.nn.autoencoder import Autoencoder
 from graphclust.nn.dense import Linear, glorot
+from graphclust.nn.fusion import SLOPE, fuse_pair, fuse_scales
 from graphclust.nn.graph_convolution import convolve
-from graphclust.ops.dense import matmul
+from graphclust.ops.dense import log_softmax_rows
+from graphclust.parameters import Count, Positive, Size, Weight
 
-SLOPE = 0.2
 PAPER: dict[str, Any] = {
     "features": "raw",
     "n_neighbours": 3,
@@ -41,21 +47,7 @@ PAPER: dict[str, Any] = {
 }
 
 
-def attention(scores: Tensor) -> Tensor:
-    """ℓ2(softmax(LeakyReLU(scores))) along rows."""
-    shares = log_softmax_rows(F.leaky_relu(scores, SLOPE)).exp()
-    return shares * shares.square().sum(1, keepdim=True).rsqrt()
-
-
-def products(x: Tensor, weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    """x W for several narrow W, in one pass over x."""
-    joined = matmul(x, torch.cat(list(weights.values()), dim=1))
-    return dict(zip(weights, joined.split([w.shape[1] for w in weights.values()], dim=1), strict=True))
-
-
 class AGCNNetwork(Network):
-    """[A ‖ B] W is taken as A W_A + B W_B, and (u ⊙ Z) W as u ⊙ (Z W), so nothing wide is concatenated."""
-
     replayable = True
 
     def __init__(self, model: "AGCN", n_features: int, k: int) -> None:
@@ -64,8 +56,7 @@ class AGCNNetwork(Network):
         self.scales = sorted({scale - 1 for scale in model.scales or range(1, len(widths) + 2)})
         if self.scales[-1] > len(widths):
             raise InputError(f"scales go from 1 to {len(widths) + 1}, but {self.scales[-1] + 1} was given.")
-        self.scale_widths = [[*widths, widths[-1]][scale] for scale in self.scales]
-        joined = sum(self.scale_widths) if model.scale_fusion else widths[-1]
+        joined = sum([*widths, widths[-1]][scale] for scale in self.scales) if model.scale_fusion else widths[-1]
         self.autoencoder = Autoencoder(n_features, widths, model.identity_gain)
         self.dec = DEC(k, widths[-1], model.nu)
         self.layers = nn.ParameterList(glorot(*sizes) for sizes in pairwise([n_features, *widths]))  # W_i
@@ -77,38 +68,14 @@ class AGCNNetwork(Network):
         """The code H, log Z, and the fusion weights."""
         a = inputs.walk if self.model.normalisation == "rows" else inputs.normalised
         hs = self.autoencoder.encoder.activations(inputs.x)
-        heads = self._heads()
-        z = F.leaky_relu_(convolve(a, inputs.x, self.layers[0]), SLOPE)
-        seen, fusion = [], {}
-        for i, (h, layer, gate) in enumerate(zip(hs, self.layers[1:], self.gates, strict=False)):
-            # Where the layer narrows a lot, it is cheaper to mix after it than before.
-            narrow = {"layer": layer} if 4 * layer.shape[1] <= len(layer) else {}
-            from_z = products(z, heads[i] | narrow | {"gate": gate[: len(layer)]})
-            from_h = products(h, narrow | {"gate": gate[len(layer) :]})
-            m = attention(from_z["gate"] + from_h["gate"])
-            fusion[f"layer_{i + 1}"] = m = m if self.model.heterogeneity_fusion else torch.full_like(m, 0.5)
-            m1, m2 = m.to(z.dtype).split(1, dim=1)
-            if narrow:
-                z = a @ (m1 * from_z["layer"]).addcmul_(m2, from_h["layer"])
-            else:
-                z = convolve(a, (m1 * z).addcmul_(m2, h), layer)
-            z = F.leaky_relu_(z, SLOPE)
-            seen.append(from_z)
+        zs, fusion = [F.leaky_relu_(convolve(a, inputs.x, self.layers[0]), SLOPE)], {}
+        for i, (h, layer, gate) in enumerate(zip(hs, self.layers[1:], self.gates, strict=False), start=1):
+            z, fusion[f"layer_{i}"] = fuse_pair(a, zs[-1], h, layer, gate if self.model.heterogeneity_fusion else None)
+            zs.append(F.leaky_relu_(z, SLOPE))
         if not self.model.scale_fusion:
-            return hs[-1], log_softmax_rows(convolve(a, (z + hs[-1]) / 2, self.output)), fusion
-        seen += [products(last, head) if head else {} for last, head in zip((z, hs[-1]), heads[-2:], strict=True)]
-        fusion["scales"] = u = attention(torch.stack([seen[s]["score"] for s in self.scales]).sum(0))
-        votes = torch.stack([seen[s]["vote"] for s in self.scales])  # scales x nodes x k
-        return hs[-1], log_softmax_rows(a @ (u.T[:, :, None] * votes).sum(0)), fusion
-
-    def _heads(self) -> list[dict[str, Tensor]]:
-        """For each scale, its rows of W^s and W."""
-        heads: list[dict[str, Tensor]] = [{} for _ in range(len(self.layers) + 1)]
-        if self.model.scale_fusion:
-            parts = self.scale_gate.split(self.scale_widths), self.output.split(self.scale_widths)
-            for scale, score, vote in zip(self.scales, *parts, strict=True):
-                heads[scale] = {"score": score, "vote": vote}
-        return heads
+            return hs[-1], log_softmax_rows(fuse_pair(a, zs[-1], hs[-1], self.output, None)[0]), fusion
+        fused, fusion["scales"] = fuse_scales([[*zs, hs[-1]][s] for s in self.scales], self.output, self.scale_gate)
+        return hs[-1], log_softmax_rows(a @ fused), fusion
 
     def reconstruction(self, inputs: GraphInputs) -> Losses:
         return {"reconstruction": self.autoencoder.error(self.autoencoder.encoder(inputs.x), inputs.x)}

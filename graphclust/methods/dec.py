@@ -1,4 +1,8 @@
-"""DEC: Unsupervised Deep Embedding for Clustering Analysis (Xie, Girshick, Farhadi; ICML 2016)."""
+"""DEC: Unsupervised Deep Embedding for Clustering Analysis (Xie, Girshick, Farhadi; ICML 2016).
+
+pretraining     L = MSE(X, decoder(H)), with H = encoder(X)
+clustering      q_ij ∝ (1 + |h_i − μ_j|²)^−1,  p_ij ∝ q_ij² / Σ_i q_ij,  L = KL(P‖Q)
+"""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -7,11 +11,11 @@ from graphclust.losses.dec import DEC, kl_divergence, target_distribution
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import Inputs
 from graphclust.models.network import Losses, Network
-from graphclust.models.parameters import Count, Positive, Size
-from graphclust.models.prepared import Preparation
+from graphclust.models.prepared import Input, PreparedClusterer
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
 from graphclust.nn.autoencoder import Autoencoder
+from graphclust.parameters import Count, Positive, Size
 
 
 class DECNetwork(Network):
@@ -37,15 +41,19 @@ class DECNetwork(Network):
 class DeepEmbeddedClustering(DeepClusterer):
     """Pretrains an autoencoder, then trains its encoder alone on the DEC loss. It ignores the structure."""
 
-    features: Preparation = "reduced"
+    features: Input = "reduced"
     widths: Sequence[Size] = (128, 128, 32)
     identity_gain: Positive | None = 6.0
     pretrain_epochs: Count = 20
     epochs: Count = 50
     learning_rate: Positive = 1e-3
 
+    places_new_items = True
     citation = "Xie, Girshick, Farhadi. Unsupervised Deep Embedding for Clustering Analysis. ICML 2016."
     search_space: ClassVar[dict[str, Any]] = {"learning_rate": (1e-4, 1e-2), "identity_gain": (1.0, 10.0)}
+
+    def idle_parameters(self) -> dict[str, str]:
+        return PreparedClusterer.idle_parameters(self) | {"edge_weight": "on DEC, whose network takes no links"}
 
     def build(self, inputs: Inputs, run: Run) -> DECNetwork:
         return DECNetwork(self, inputs.x.shape[1], run.k)

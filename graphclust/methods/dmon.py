@@ -1,21 +1,25 @@
-"""DMoN: Graph Clustering with Graph Neural Networks (Tsitsulin, Palowitch, Perozzi, Müller; JMLR 2023)."""
+"""DMoN: Graph Clustering with Graph Neural Networks (Tsitsulin, Palowitch, Perozzi, Müller; JMLR 2023).
+
+C = softmax(GCN(X) W)
+L = −tr(Cᵀ(A − d dᵀ/2m) C)/2m + λ ((√k/n) |Σ_i C_i|₂ − 1)
+"""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from torch import Tensor
 
-from graphclust.losses.dec import log_softmax_rows
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import GraphInputs
 from graphclust.models.network import Losses, Network
-from graphclust.models.parameters import Count, Positive, Size, Weight
-from graphclust.models.prepared import Preparation
+from graphclust.models.prepared import Input
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
 from graphclust.nn.dense import Linear
 from graphclust.nn.graph_convolution import GCN
+from graphclust.ops.dense import log_softmax_rows
 from graphclust.ops.device import full_precision
+from graphclust.parameters import Count, Positive, Size, Weight
 
 
 class DMoNNetwork(Network):
@@ -31,7 +35,6 @@ class DMoNNetwork(Network):
         return Answer(embedding, log_softmax_rows(self.head(embedding)).exp())
 
     def loss(self, inputs: GraphInputs) -> Losses:
-        """−tr(Cᵀ(A − d dᵀ/2m) C)/2m + (√k/n) |Σ_i C_i|₂ − 1."""
         c: Tensor = self.answer(inputs).probabilities
         degrees = inputs.once("degrees", inputs.links.row_sums)
         total = degrees.sum().clamp(min=1e-12)
@@ -44,7 +47,7 @@ class DMoNNetwork(Network):
 class DMoN(DeepClusterer):
     """Soft assignments from a GCN, trained on modularity and a term against collapse."""
 
-    features: Preparation = "raw"
+    features: Input = "raw"
     widths: Sequence[Size] = (64,)
     collapse_weight: Weight = 1.0
     epochs: Count = 200

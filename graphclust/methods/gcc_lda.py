@@ -1,4 +1,11 @@
-"""GCC-LDA: contrastive clustering with learnable augmentation (Yang et al.; arXiv 2212.03559, ACM MM 2024)."""
+"""GCC-LDA: contrastive clustering with learnable augmentation (Yang et al.; arXiv 2212.03559, ACM MM 2024).
+
+F_1 = f(Â^t X),  F_2 = f(Aug_S^t Aug_X)     one linear encoder f, unit rows; nn/augmenters.py has Aug_S and Aug_X
+Aug_S ← Aug_S ⊙ S                           second stage, with S = F_1 F_2ᵀ scaled to [0, 1]
+Aug_S_ij ← 0                                second stage, where confident pseudo-labels differ
+L = NT-Xent(F_1, F_2) − α (MSE(A, Aug_S) + MSE(X, Aug_X))
+labels = k-means((F_1 + F_2) / 2)
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,17 +17,18 @@ from torch import Tensor, nn
 from graphclust.losses.adversarial import adversarial
 from graphclust.losses.contrastive import nt_xent
 from graphclust.models.base import Presets
-from graphclust.models.deep import DeepClusterer, require_same_links
+from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import GraphInputs
 from graphclust.models.network import Losses, Network
-from graphclust.models.parameters import Count, Positive, Share, Size, Weight
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
 from graphclust.nn import augmenters
 from graphclust.nn.centres import Centres
 from graphclust.nn.dense import Linear
+from graphclust.nn.graph_convolution import propagate
 from graphclust.ops.dense import Matrix, unit_rows
 from graphclust.ops.sparse import Sparse, edge_dots
+from graphclust.parameters import Count, Positive, Share, Size, Weight
 
 PAPER: dict[str, Any] = {
     "features": "pca",
@@ -41,12 +49,6 @@ PAPER: dict[str, Any] = {
     "structure_learning_rate": 1e-5,
     "batch_size": None,
 }
-
-
-def propagate(graph: Sparse, x: Tensor, hops: int) -> Tensor:
-    for _ in range(hops):
-        x = graph @ x
-    return x
 
 
 class GCCLDANetwork(Network):
@@ -170,8 +172,6 @@ class GCCLDA(DeepClusterer):
     }
 
     def build(self, inputs: GraphInputs, run: Run) -> GCCLDANetwork:
-        if self.structure_augmenter == "mlp":
-            require_same_links(inputs.links, run.learned, "GCC-LDA's MLP structure augmenter")
         network = GCCLDANetwork(self, len(inputs), inputs.x.shape[1], run.k)
         network.refining = not run.learned.fitting and self._second_stage_epochs() > 0
         return network

@@ -1,4 +1,12 @@
-"""HyperGCN as a clusterer: self-supervised pretraining, then the DEC loss."""
+"""HyperGCN: A New Method for Training Graph Convolutional Networks on Hypergraphs (Yadati et al.; NeurIPS 2019).
+
+    H^(l) = ReLU(Â_S H^(l−1) Θ + b)         Â_S joins each hyperedge's farthest pair in S = H^(l−1) Θ
+
+The paper classifies, so the objective here is ours. With Z the last layer in unit rows:
+
+    pretraining     L = NT-Xent(Z, Z averaged over each node's surroundings)
+    clustering      L + λ KL(P‖Q), with DEC's Q and P on Z
+"""
 
 from typing import Any, ClassVar
 
@@ -8,13 +16,24 @@ from torch import Tensor
 from graphclust.losses.contrastive import nt_xent
 from graphclust.losses.dec import DEC, kl_divergence, target_distribution
 from graphclust.models.base import Presets
-from graphclust.models.hypergraph_model import PAPER, HypergraphEncoder, HypergraphModel
+from graphclust.models.hypergraph_model import HypergraphModel
 from graphclust.models.inputs import HypergraphInputs
 from graphclust.models.network import Losses, Network
-from graphclust.models.parameters import Chance, Count, Positive, Size, Weight
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
 from graphclust.ops.dense import unit_rows
+from graphclust.parameters import Chance, Count, Positive, Size, Weight
+
+PAPER: dict[str, Any] = {
+    "features": "raw",
+    "edge_weight": 1.0,
+    "hidden": (16,),
+    "dropout": 0.5,
+    "learning_rate": 0.01,
+    "weight_decay": 5e-4,
+    "batch_size": None,
+}
+CITATION = "Yadati et al. HyperGCN: A New Method for Training Graph Convolutional Networks on Hypergraphs. 2019."
 
 
 class ClusteringNetwork(Network):
@@ -24,7 +43,7 @@ class ClusteringNetwork(Network):
     def __init__(self, model: "HyperGCN", n_features: int, k: int) -> None:
         super().__init__()
         self.model = model
-        self.encoder = HypergraphEncoder(model, [n_features, *model.hidden, model.width])
+        self.encoder = model.encoder(n_features, model.width)
         if model.identity_start:
             self.encoder.mlp.start_as_identity(min(n_features, model.width, *(w // 2 for w in model.hidden)))
         self.dec = DEC(k, model.width)
@@ -57,7 +76,7 @@ class ClusteringNetwork(Network):
 
 
 class HyperGCN(HypergraphModel):
-    """HyperGCN as a clusterer. The paper is semi-supervised, so the objective is ours: NT-Xent, then DEC."""
+    """HyperGCN as a clusterer: self-supervised pretraining, then the DEC loss."""
 
     restart: Chance = 0.08  # the layers diffuse too
     axes_per_cluster: Size = 5
@@ -72,6 +91,7 @@ class HyperGCN(HypergraphModel):
     pretrain_epochs: Count = 20
     epochs: Count = 20
 
+    citation = CITATION
     presets: ClassVar[Presets] = {
         "hypergcn_paper": PAPER | {"width": 16, "identity_start": False, "pretrain_epochs": 150, "epochs": 50},
         "hgnn": {"layer": "convolution"},

@@ -1,19 +1,23 @@
-"""HyperGCN as its paper has it: a classifier trained on a few known labels."""
+"""HyperGCN as its paper has it (Yadati et al.; NeurIPS 2019): a classifier trained on a few known labels.
+
+L = −mean_{i known} log softmax(H^(2))_{i, y_i}         with the layers of hypergcn.py
+"""
 
 from collections.abc import Sequence
 from typing import ClassVar
 
 from torch import nn
 
-from graphclust.losses.dec import log_softmax_rows
+from graphclust.methods.hypergcn import CITATION, PAPER
 from graphclust.models.base import Presets
-from graphclust.models.hypergraph_model import PAPER, HypergraphEncoder, HypergraphModel
+from graphclust.models.hypergraph_model import HypergraphModel
 from graphclust.models.inputs import HypergraphInputs
 from graphclust.models.network import Losses, Network
-from graphclust.models.parameters import Chance, Count, Positive, Rate, Size, Weight
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
-from graphclust.models.trust import Trust
+from graphclust.ops.dense import log_softmax_rows
+from graphclust.parameters import Chance, Count, Positive, Rate, Size, Weight
+from graphclust.preprocessing.trust import Trust
 
 
 class ClassifyingNetwork(Network):
@@ -21,7 +25,7 @@ class ClassifyingNetwork(Network):
 
     def __init__(self, model: HypergraphModel, n_features: int, run: Run) -> None:
         super().__init__()
-        self.encoder, self.known = HypergraphEncoder(model, [n_features, *model.hidden, run.k]), run.known
+        self.encoder, self.known = model.encoder(n_features, run.k), run.known
 
     def loss(self, inputs: HypergraphInputs) -> Losses:
         assert self.known is not None
@@ -45,6 +49,7 @@ class SemiSupervisedHyperGCN(HypergraphModel):
     restart: Chance = 0.15
     hidden: Sequence[Size] = (32,)
 
+    citation = CITATION
     presets: ClassVar[Presets] = {"hypergcn_semi_paper": PAPER}
     uses_labels = True
 

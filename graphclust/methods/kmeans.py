@@ -4,9 +4,9 @@ from typing import Any, ClassVar
 
 from graphclust.data import Data
 from graphclust.models.base import Presets
-from graphclust.models.parameters import Size
 from graphclust.models.prepared import PreparedClusterer
 from graphclust.models.run import Answer, Run
+from graphclust.parameters import Size
 
 
 class FeatureKMeans(PreparedClusterer):

@@ -1,4 +1,7 @@
-"""Leiden communities, at the resolution that gives k of them."""
+"""From Louvain to Leiden (Traag, Waltman, van Eck; 2019), at the resolution γ that gives k communities.
+
+maximise Σ_ij (A_ij − γ d_i d_j / 2m) [c_i = c_j]
+"""
 
 import random
 from typing import Any, ClassVar
@@ -8,10 +11,10 @@ import scipy.sparse as sp
 import torch
 
 from graphclust.data import Data
-from graphclust.data.convert import NEIGHBOURS, graph_links
+from graphclust.data.convert import NEIGHBOURS, as_edges
 from graphclust.models.base import Clusterer
-from graphclust.models.parameters import Size
 from graphclust.models.run import Answer, Run
+from graphclust.parameters import Size
 
 SEARCH_STEPS = 12
 SMALL = 0.1  # a community under this share of an even cluster does not count towards k
@@ -25,11 +28,12 @@ class Leiden(Clusterer):
 
     n_neighbours: Size = NEIGHBOURS
 
+    uses_features = False
     citation = "Traag, Waltman, van Eck. From Louvain to Leiden: guaranteeing well-connected communities. 2019."
     search_space: ClassVar[dict[str, Any]] = {"n_neighbours": [5, 10, 20]}
 
     def cluster(self, data: Data, run: Run) -> Answer:
-        adjacency = graph_links(data, run.learned, self.n_neighbours).to_scipy()
+        adjacency = as_edges(data, self.n_neighbours, run.device).to_scipy()
         communities = _communities(sp.triu(adjacency), run.k)
         rank = np.argsort(np.argsort(-np.bincount(communities), kind="stable"))[communities]
         members = sp.csr_array((np.ones(len(rank), dtype=np.float32), (np.arange(len(rank)), rank)))

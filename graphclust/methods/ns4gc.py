@@ -1,4 +1,8 @@
-"""NS4GC: Reliable Node Similarity Matrix Guided Contrastive Graph Clustering (Liu et al.; TKDE 2024)."""
+"""NS4GC: Reliable Node Similarity Matrix Guided Contrastive Graph Clustering (Liu et al.; TKDE 2024).
+
+Z_1, Z_2 = GCN on two copies with masked features and dropped edges, in unit rows;  S = Z_1 Z_2ᵀ
+L = −mean S_ii − mean_{edges} S_ij + mean_{non-edges} sigmoid((S_ij − threshold) / T)
+"""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -9,8 +13,7 @@ from graphclust.losses.contrastive import mean_sigmoid, row_dots
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import GraphInputs
 from graphclust.models.network import Losses, Network
-from graphclust.models.parameters import Count, Positive, Rate, Share, Size
-from graphclust.models.prepared import Preparation
+from graphclust.models.prepared import Input
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
 from graphclust.nn.centres import Centres
@@ -18,6 +21,7 @@ from graphclust.nn.dropout import keep_mask
 from graphclust.nn.graph_convolution import GCN
 from graphclust.ops.dense import unit_rows
 from graphclust.ops.sparse import edge_dots
+from graphclust.parameters import Count, Positive, Rate, Share, Size
 
 
 class NS4GCNetwork(Network):
@@ -61,7 +65,7 @@ class NS4GCNetwork(Network):
 class NS4GC(DeepClusterer):
     """Aligns two random views on nodes and edges, and keeps other pairs' similarity under a threshold."""
 
-    features: Preparation = "raw"
+    features: Input = "raw"
     widths: Sequence[Size] = (64, 64)
     feature_dropout: Rate = 0.2
     edge_dropout: Rate = 0.3

@@ -1,18 +1,21 @@
-"""Spectral clustering of the structure alone."""
+"""Regularized Spectral Clustering under the Degree-Corrected Stochastic Blockmodel (Qin, Rohe; 2013).
+
+labels = k-means(the k leading eigenvectors of (D + τ)^-1/2 A (D + τ)^-1/2, in unit rows)
+"""
 
 from typing import Any, ClassVar
 
 from graphclust.data import Data
-from graphclust.data.convert import NEIGHBOURS, graph_links
+from graphclust.data.convert import NEIGHBOURS, as_edges
 from graphclust.models.base import Clusterer
-from graphclust.models.parameters import Size, Weight
 from graphclust.models.run import Answer, Run
 from graphclust.ops.dense import unit_rows
 from graphclust.ops.spectrum import leading_eigenvectors
+from graphclust.parameters import Size, Weight
 
 
 class Spectral(Clusterer):
-    """k-means on the unit rows of the k leading eigenvectors of (D + τ)^-1/2 A (D + τ)^-1/2.
+    """Spectral clustering of the structure alone.
 
     τ is `regularisation` times the mean degree. Without it, each tiny component takes an eigenvector.
     """
@@ -20,9 +23,10 @@ class Spectral(Clusterer):
     regularisation: Weight = 1.0
     n_neighbours: Size = NEIGHBOURS
 
+    uses_features = False
     citation = "Qin, Rohe. Regularized Spectral Clustering under the Degree-Corrected Stochastic Blockmodel. 2013."
     search_space: ClassVar[dict[str, Any]] = {"regularisation": (0.01, 10.0)}
 
     def cluster(self, data: Data, run: Run) -> Answer:
-        links = graph_links(data, run.learned, self.n_neighbours)
+        links = as_edges(data, self.n_neighbours, run.device)
         return run.kmeans(unit_rows(leading_eigenvectors(links, run.k, self.regularisation)[1]))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from graphclust.data import Data, Graph
+from graphclust.data import Data
 from graphclust.errors import InputError
 from graphclust.metrics.supervised import as_labels
 
@@ -22,7 +22,7 @@ def _codes(clusters: Any, n_items: int) -> np.ndarray:
 
 def _inside_and_volume(graph: Any, clusters: Any) -> tuple[np.ndarray, np.ndarray]:
     """For each cluster, the weight of its nodes' edges that stay in it, and of all of them."""
-    adjacency = sp.csr_array(graph.adjacency if isinstance(graph, Graph) else graph)
+    adjacency = sp.csr_array(graph.edges() if isinstance(graph, Data) else graph)
     codes = _codes(clusters, adjacency.shape[0])
     source, k = np.repeat(codes, np.diff(adjacency.indptr)), codes.max() + 1
     inside = np.bincount(source, adjacency.data * (source == codes[adjacency.indices]), k)
@@ -72,13 +72,12 @@ def score_without_labels(data: Data, clusters: Any) -> dict[str, float]:
     Every model is measured on the same things: the data as a graph, and its reduced features. A model's
     own embedding would reward it for collapsing that embedding.
     """
-    from graphclust.data.convert import as_graph
-    from graphclust.data.reduction import reduced_features
+    from graphclust.data.convert import as_graph, as_points
 
     graph = as_graph(data)
     scores = {
         "modularity": modularity(graph, clusters),
         "conductance": conductance(graph, clusters),
-        "silhouette": silhouette(reduced_features(data).numpy(), clusters),
+        "silhouette": silhouette(as_points(data)[0].numpy(), clusters),
     }
     return {name: value for name, value in scores.items() if not np.isnan(value)}

@@ -4,12 +4,13 @@ import os
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self, TypeAlias, dataclass_transform
+from dataclasses import field
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 import torch
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from graphclust.data import Data
@@ -17,12 +18,16 @@ from graphclust.errors import InputError, TrainingError
 from graphclust.io.adapters import as_data
 from graphclust.io.schema import schema_of
 from graphclust.metrics.supervised import encode_labels
+from graphclust.models.learned import Learned
 from graphclust.models.run import Answer, Callback, Run
-from graphclust.ops.device import has_bfloat16, pick_device, seeded
-from graphclust.ops.learned import Learned
+from graphclust.models.storage import write_model
+from graphclust.ops.device import float32_default, has_bfloat16, pick_device, seeded
 from graphclust.ops.reuse import reusing
 from graphclust.ops.sparse import Sparse
 from graphclust.parameters import Count, Size, check_parameters
+from graphclust.preprocessing import Placement, Recognition
+from graphclust.preprocessing.choose_k import choose_k
+from graphclust.preprocessing.stage import Estimator, fitted_state, moved
 
 Presets: TypeAlias = dict[str, dict[str, Any]]
 
@@ -31,16 +36,7 @@ class EmptyClusterWarning(UserWarning):
     """Fewer clusters came out than were asked for."""
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
-class _Estimator(ClusterMixin, BaseEstimator):
-    """Makes a subclass's annotated attributes its parameters, so that each default is written once."""
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        dataclass(cls, kw_only=True, eq=False, repr=False, init="__init__" not in vars(cls))
-        super().__init_subclass__(**options)
-
-
-class Clusterer(_Estimator):
+class Clusterer(ClusterMixin, Estimator):
     """A scikit-learn estimator that clusters a `Graph`, a `Hypergraph`, `Interactions` or plain vectors.
 
     A method subclasses this, declares its parameters as annotated attributes, and writes `cluster`.
@@ -48,7 +44,7 @@ class Clusterer(_Estimator):
     """
 
     n_clusters: Size | Literal["auto"] = field(default="auto", kw_only=False)
-    random_state: Count | None = None
+    random_state: Count | np.random.RandomState | None = None
     device: str = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     verbose: bool = False
@@ -57,14 +53,27 @@ class Clusterer(_Estimator):
     presets: ClassVar[Presets] = {}  # of a built-in method: what each of its names changes
     # For tuning: a list holds choices, and a (low, high) pair is searched on a log scale.
     search_space: ClassVar[dict[str, list[Any] | tuple[float, float]]] = {}
-    # Whether `cluster` takes all that it learns from `run.learned`, so that it can run again on new data.
+    # Whether `assign` gives each new item an answer of its own. Otherwise a `Placement` stage does that.
     places_new_items: ClassVar[bool] = False
+    uses_features: ClassVar[bool] = True  # of data that has links
     # Only a semi-supervised model sets this, and only then does `y` reach it.
     uses_labels: ClassVar[bool] = False
 
     def cluster(self, data: Data, run: Run) -> Answer:
         """The method itself."""
         raise NotImplementedError
+
+    def assign(self, data: Data, run: Run) -> Answer:
+        """The fitted method's answer for other data. By default, `cluster` with `run.learned` filled in."""
+        return self.cluster(data, run)
+
+    def is_inductive(self, data: Data) -> bool:
+        """Whether, once fitted on `data`, `assign` answers for each item from that item alone."""
+        return self.places_new_items
+
+    def idle_parameters(self) -> dict[str, str]:
+        """The parameters that the others' values leave without any effect, each with the reason."""
+        return {}
 
     def start_labels(self, data: Any) -> np.ndarray | None:
         """For a fitted network, the clusters that k-means finds in the network's own input."""
@@ -78,67 +87,113 @@ class Clusterer(_Estimator):
         """Further results of the fitted model: each table's name, and its columns by name."""
         return {}
 
-    def fit(self, data: Any, y: Any = None, *, callbacks: Sequence[Callback] = ()) -> Self:
-        """Clusters `data`. `y` is ignored unless the model `uses_labels`. Callbacks see each epoch."""
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """An idle parameter is left out, unless it has been set."""
+        unset = {name for name in self.idle_parameters() if getattr(self, name) == getattr(type(self), name)}
+        return {name: value for name, value in super().get_params(deep).items() if name not in unset}
+
+    def set_params(self, **parameters: Any) -> Self:
+        self.__dict__.update({name: parameters.pop(name) for name in self.idle_parameters() if name in parameters})
+        return super().set_params(**parameters)
+
+    def check(self) -> None:
+        """Refuses a parameter that is out of its range, or that is set and would do nothing."""
         check_parameters(self)
-        data = as_data(data)
-        for name in [name for name in vars(self) if name.endswith("_")]:
+        for name, reason in self.idle_parameters().items():
+            if name in self.get_params(deep=False):
+                raise InputError(f"{name} has no effect {reason}.")
+
+    def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = ()) -> Self:
+        """Clusters the data `X`. `y` is ignored unless the model `uses_labels`. Callbacks see each epoch."""
+        self.check()
+        data = as_data(X)
+        for name in fitted_state(self):
             delattr(self, name)
         if data.n_items < 2:
-            raise InputError(f"Clustering needs at least 2 items, but there are {data.n_items}.")
+            raise InputError(f"Clustering needs at least 2 items, but the data has {data.n_items} sample.")
         if self.n_clusters != "auto" and self.n_clusters > data.n_items:
             raise InputError(f"n_clusters is {self.n_clusters}, but there are only {data.n_items} items.")
 
-        with self._running(0, None) as run:
+        with self._running(0) as run:
             run.callbacks = callbacks
             extras = self._settle_k(data, y, run)
-            answer = self._checked(data, run)
-        self.n_clusters_, self.history_ = run.k, run.history
-        self.ids_, self.schema_ = data.ids.copy(), schema_of(data)
-        self.learned_ = {name: tensor.detach().cpu() for name, tensor in run.learned.tensors.items()}
-        self.embedding_, self.probabilities_ = _plain(answer.embedding), _plain(answer.probabilities)
-        self.labels_ = self.probabilities_.argmax(axis=1)
+            answer = self.cluster(data, run)
+            probabilities = self._checked(answer.probabilities)
+            labels = probabilities.argmax(axis=1)
+            if self.is_inductive(data):
+                run.stages["recognition"] = Recognition().fit(data)
+            else:
+                placement = Placement(use_features=self.uses_features, device=str(run.device))
+                run.stages["placement"] = placement.fit(data, labels, run.k)
+        self.n_clusters_, self.history_, self.ids_, self.schema_ = run.k, run.history, data.ids, schema_of(data)
+        self.stages_, self.learned_ = moved(run.stages, "cpu"), moved(run.learned.tensors, "cpu")
+        self.embedding_, self.probabilities_, self.labels_ = _plain(answer.embedding), probabilities, labels
         for name, value in (extras | answer.extras).items():
             setattr(self, f"{name}_", _plain(value))
-        if (found := len(np.unique(self.labels_))) < run.k:
+        if (found := np.count_nonzero(np.bincount(labels))) < run.k:
             warnings.warn(f"Only {found} of {run.k} clusters have members.", EmptyClusterWarning, stacklevel=2)
         return self
 
-    def fit_predict(self, data: Any, y: Any = None, **options: Any) -> np.ndarray:
-        return self.fit(data, y, **options).labels_
+    def fit_predict(self, X: Any, y: Any = None, **options: Any) -> np.ndarray:
+        return self.fit(X, y, **options).labels_
 
-    def predict_proba(self, data: Any) -> np.ndarray:
-        """Soft assignments of new items, which have the columns that the model was fitted on."""
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Soft assignments. Fitted items keep theirs, and a new item's rest on its own features and links."""
         check_is_fitted(self, "labels_")
-        if not self.places_new_items:
-            raise InputError(f"{type(self).__name__} cannot place new items. Fit it on old and new together.")
-        with self._running(self.n_clusters_, self.learned_) as run:
-            return _plain(self._checked(as_data(data, self.schema_), run).probabilities)
+        data = as_data(X, self.schema_)
+        if not data.n_items:
+            return self.probabilities_[:0]
+        if "placement" in self.stages_:
+            probabilities = self._checked(self.stages_["placement"].transform(data))
+        else:
+            with self._running(self.n_clusters_, fitted=True) as run:
+                probabilities = self._checked(self.assign(data, run).probabilities)
+        if self.recognition:
+            found = self.recognition.transform(data)
+            probabilities[found >= 0] = self.probabilities_[found[found >= 0]]
+        return probabilities
 
-    def predict(self, data: Any) -> np.ndarray:
-        """The clusters of new items."""
-        return self.predict_proba(data).argmax(axis=1)
+    def predict(self, X: Any) -> np.ndarray:
+        """The clusters of new or fitted items."""
+        return self.predict_proba(X).argmax(axis=1)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the fitted model as one file, which `graphclust.load_model` reads."""
-        from graphclust.models.saving import save_model
+        check_is_fitted(self, "labels_")
+        write_model(self, Path(path).expanduser())
 
-        save_model(self, path)
+    @property
+    def recognition(self) -> Recognition | None:
+        """The fitted stage that knows the fitted items again. A model saved in format 1 has none."""
+        stages = vars(self).get("stages_", {})
+        return getattr(stages.get("placement"), "recognition_", stages.get("recognition"))
+
+    @property
+    def n_features_in_(self) -> int:
+        return (self.schema_["plan"] or {"width": 0})["width"]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     @contextmanager
-    def _running(self, k: int, learned: dict[str, torch.Tensor] | None) -> Iterator[Run]:
+    def _running(self, k: int, fitted: bool = False) -> Iterator[Run]:
         """A seeded run that leaves the caller's random state, gradient mode and precision as they were."""
-        device = pick_device(self.device)
+        device, seed = pick_device(self.device), self.random_state
         bfloat16 = has_bfloat16(device) if self.precision == "auto" else self.precision == "bfloat16"
-        seed = int(np.random.SeedSequence(self.random_state).generate_state(1)[0])
+        seed = seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed
         with (
-            seeded(seed, device),
+            seeded(int(np.random.SeedSequence(seed).generate_state(1)[0]), device),
             reusing(),
+            float32_default(),
             torch.inference_mode(False),
             torch.enable_grad(),
-            torch.autocast(device.type, enabled=False),
         ):
-            yield Run(k, Learned(device, learned), bfloat16, self.verbose)
+            if fitted:  # in bfloat16, rounding would depend on the size of the batch
+                yield Run(k, Learned(device, self.learned_), stages=moved(self.stages_, str(device)))
+            else:
+                yield Run(k, Learned(device), bfloat16, self.verbose)
 
     def _settle_k(self, data: Data, y: Any, run: Run) -> dict[str, Any]:
         """Sets `run.k`, and the known labels if the model takes any. Returns fitted attributes."""
@@ -152,18 +207,15 @@ class Clusterer(_Estimator):
             run.k, run.known = len(classes), torch.tensor(known, device=run.device)
             return {"classes": classes}
         if self.n_clusters == "auto":
-            from graphclust.models.choose_k import choose_k
-
-            run.k, evidence = choose_k(data, run.device)
+            run.k, evidence = choose_k(data, self.get_params(deep=False).get("trust", "auto"), str(run.device))
             return {"k_evidence": evidence}
         run.k = int(self.n_clusters)
         return {}
 
-    def _checked(self, data: Data, run: Run) -> Answer:
-        answer = self.cluster(data, run)
-        if not answer.probabilities.isfinite().all():
+    def _checked(self, probabilities: torch.Tensor) -> np.ndarray:
+        if not probabilities.isfinite().all():
             raise TrainingError(f"{type(self).__name__}'s assignments are not finite. Is the data's scale extreme?")
-        return answer
+        return _plain(probabilities)
 
 
 def _plain(value: Any) -> Any:

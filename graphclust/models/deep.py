@@ -4,33 +4,26 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-import torch
 from sklearn.utils.validation import check_is_fitted
 
 from graphclust.data import Data
-from graphclust.data.convert import graph_links
+from graphclust.data.convert import ONE_SIDED_ALONE
 from graphclust.errors import InputError
 from graphclust.io.adapters import as_data
 from graphclust.models.inputs import GraphInputs, Inputs
 from graphclust.models.network import Network
-from graphclust.models.parameters import Positive, Size
 from graphclust.models.prepared import PreparedClusterer
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
-from graphclust.models.trust import Trust
 from graphclust.ops.device import available_bytes
-from graphclust.ops.learned import Learned
+from graphclust.ops.knn import undirected
 from graphclust.ops.sparse import Sparse
+from graphclust.parameters import Positive, Size
+from graphclust.preprocessing import Neighbours
+from graphclust.preprocessing.trust import Trust
 
 # `batch_size="auto"` keeps a step within these. They are fixed, so that free memory never changes a result.
 STEP_BYTES, WHOLE_UP_TO, SAMPLE_SIZE = 2**31, 50_000, 20_000
-
-
-def require_same_links(links: Sparse, learned: Learned, what: str) -> None:
-    """Refuses to predict on another graph, for a network that has weights for each node of this one."""
-    signature = torch.stack([torch.tensor(len(links)), ((links.rows + 1) * (links.columns + 7) % 65_521).sum().cpu()])
-    if not learned.recall("links", lambda: signature).cpu().equal(signature):
-        raise InputError(f"{what} cannot place the nodes of another graph. Fit it on old and new together.")
 
 
 class DeepClusterer(PreparedClusterer):
@@ -44,12 +37,19 @@ class DeepClusterer(PreparedClusterer):
     batch_size: Size | Literal["auto"] | None = "auto"
     edge_weight: Positive = 1.0
 
-    places_new_items = True
-
     def inputs(self, data: Data, run: Run) -> Inputs:
-        components = None if self.features == "raw" else self.n_components
-        links = partial(graph_links, data, run.learned, self.n_neighbours, components)
-        return GraphInputs(self.prepared_features(data, run), lambda: self.weighed(links()))
+        def links() -> Sparse:
+            if not data.is_vectors:
+                return self.weighed(Sparse.from_scipy(data.edges(), run.device))
+            raw = self.features == "raw"
+            return self.weighed(undirected(self.similar(data, run, raw), 1.0 if raw else ONE_SIDED_ALONE))
+
+        return GraphInputs(self.prepared_features(data, run), links)
+
+    def similar(self, data: Data, run: Run, raw: bool = False) -> Sparse:
+        """The directed graph from each item to its nearest, in the reduced or the `raw` features."""
+        stage = Neighbours(n_neighbours=self.n_neighbours, n_components=None if raw else self.n_components)
+        return run.through("neighbours", stage, data)
 
     def weighed(self, links: Sparse) -> Sparse:
         """`links` with an average of `edge_weight`, so that the unit of the user's weights does not matter."""
@@ -73,19 +73,31 @@ class DeepClusterer(PreparedClusterer):
 
     def cluster(self, data: Data, run: Run) -> Answer:
         inputs = self.inputs(data, run)
-        if run.learned.fitting:
-            inputs.similar = lambda: self.similar_links(data, run)
-            trainer = self.trained(inputs, run)
-        else:
-            trainer = Trainer(self.build(inputs, run).to(run.device), inputs, run)
+        if self.features == "diffused":
+            inputs.similar = partial(self._walked_beside, data, run)
+        trainer = self.trained(inputs, run)
         run.learned.keep("network", trainer.network)
         return trainer.evaluate(trainer.network.answer)
 
+    def assign(self, data: Data, run: Run) -> Answer:
+        inputs = self.inputs(data, run)
+        network = self.build(inputs, run).to(run.device)
+        run.learned.keep("network", network)
+        return Trainer(network, inputs, run).evaluate(network.answer)
+
+    def idle_parameters(self) -> dict[str, str]:
+        # Plain vectors are given links, whatever the features.
+        return {name: reason for name, reason in super().idle_parameters().items() if name != "n_neighbours"}
+
     def start_labels(self, data: Any) -> np.ndarray:
         check_is_fitted(self, "labels_")
-        with self._running(self.n_clusters_, None) as run:
+        with self._running(self.n_clusters_) as run:
             answer = run.kmeans(self.prepared_features(as_data(data), run))
         return answer.probabilities.argmax(1).cpu().numpy()
+
+    def _walked_beside(self, data: Data, run: Run) -> tuple[Sparse | None, float]:
+        self.prepared_features(data, run)  # a method's own `inputs` may not have asked for them
+        return run.stages["features"].similar(data)
 
     def _sample_size(self, network: Network, inputs: Inputs, run: Run) -> int | None:
         n, item_bytes = len(inputs), network.bytes_per_item(inputs)

@@ -113,6 +113,8 @@ class GraphInputs(Inputs):
 class HypergraphInputs(Inputs):
     """`links` is items x hyperedges, and each entry holds its hyperedge's weight."""
 
+    centred = False
+
     def _links_among(self, index: Tensor) -> Sparse:
         rows = self.links[index]
         return rows.keep_columns(rows.columns.unique())
@@ -127,6 +129,8 @@ class HypergraphInputs(Inputs):
 
 class CentredHypergraphInputs(HypergraphInputs):
     """Hyperedge i is made of item i, its centre, and the items around it."""
+
+    centred = True
 
     def _links_among(self, index: Tensor) -> Sparse:
         return self.links[index].keep_columns(index)

@@ -8,9 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from graphclust.data import Data
+from graphclust.models.learned import Learned
 from graphclust.nn.centres import Centres
 from graphclust.ops.dense import Matrix
-from graphclust.ops.learned import Learned
+from graphclust.preprocessing import Stage
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,18 @@ class Run:
     callbacks: Sequence[Callback] = ()
     known: Tensor | None = None  # only for models with `uses_labels`: class numbers, -1 where unknown
     history: list[dict[str, Any]] = field(default_factory=list)
+    stages: dict[str, Any] = field(default_factory=dict)  # the fitted ones, which the model keeps
+    _kmeans_calls: int = 0
 
     @property
     def device(self) -> torch.device:
         return self.learned.device
+
+    def through(self, name: str, stage: Stage, data: Data) -> Any:
+        """`data` after the model's stage of this name. If the model has none yet, `stage` is fitted to be it."""
+        if name not in self.stages:
+            self.stages[name] = stage.set_params(device=str(self.device)).fit(data)
+        return self.stages[name].transform(data)
 
     def mixed_precision(self) -> torch.autocast:
         # The cast cache would hand stale weights to later steps, and cannot be captured in a CUDA graph.
@@ -60,5 +70,6 @@ class Run:
         centres = Centres(self.k, embedding.shape[1]).to(self.device)
         if self.learned.fitting:
             centres.fit(embedding, restarts)
-        self.learned.keep("kmeans", centres)
+        self.learned.keep(f"kmeans{self._kmeans_calls or ''}", centres)
+        self._kmeans_calls += 1
         return Answer(embedding, centres(embedding))

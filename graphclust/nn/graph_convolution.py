@@ -18,6 +18,13 @@ def convolve(adjacency: Sparse, x: Matrix, weight: Tensor) -> Tensor:
     return adjacency @ matmul(x, weight)
 
 
+def propagate(adjacency: Sparse, x: Tensor, hops: int) -> Tensor:
+    """Â^hops X."""
+    for _ in range(hops):
+        x = adjacency @ x
+    return x
+
+
 class GCN(nn.Module):
     """Layers Â H W + b of the given widths, with ReLU between them and none after the last."""
 

@@ -1,7 +1,8 @@
 """Products and row operations that take dense and sparse matrices alike."""
 
 import platform
-from functools import reduce
+import warnings
+from functools import cache, reduce
 from itertools import starmap
 from typing import Any, TypeAlias
 
@@ -9,15 +10,13 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from graphclust.ops.device import compute_dtype
+from graphclust.ops.device import compute_dtype, full_precision
 from graphclust.ops.sparse import Sparse, inverse
 
 Matrix: TypeAlias = Tensor | Sparse
 
 SOME_ROWS = 100_000  # enough to fit centres or a covariance on
 
-# torch sends float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN uses it on all.
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
 _LONGEST_SUM = 4096
 _ONEDNN_FROM = 2**22  # multiplications; below this its set-up costs more than it saves
 
@@ -26,7 +25,8 @@ def to_matrix(matrix: Any, device: torch.device | str = "cpu") -> Matrix:
     """A SciPy or NumPy matrix on `device`. A dense one may share its memory, so do not write to it."""
     if sp.issparse(matrix):
         return Sparse.from_scipy(matrix, device)
-    return torch.as_tensor(matrix, dtype=torch.float32, device=device)
+    with warnings.catch_warnings(action="ignore"):  # torch has no read-only tensors, and says so
+        return torch.as_tensor(matrix, dtype=torch.float32, device=device)
 
 
 def matmul(left: Matrix, right: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -34,10 +34,10 @@ def matmul(left: Matrix, right: Tensor, bias: Tensor | None = None) -> Tensor:
     if isinstance(left, Sparse):
         product = left @ right
     elif (
-        _HAS_ONEDNN
-        and left.is_cpu
+        left.is_cpu
         and compute_dtype(left) == right.dtype == torch.float32
         and left.numel() * right.shape[1] >= _ONEDNN_FROM
+        and has_onednn()
     ):
         product = _OneDnnProduct.apply(left, right)
     else:
@@ -55,9 +55,18 @@ def scale_rows(matrix: Matrix, factors: Tensor) -> Matrix:
     return matrix.scaled(rows=factors) if isinstance(matrix, Sparse) else matrix * factors[:, None]
 
 
+def scale_columns(matrix: Matrix, factors: Tensor) -> Matrix:
+    return matrix.scaled(columns=factors) if isinstance(matrix, Sparse) else matrix * factors
+
+
 def unit_rows(matrix: Tensor) -> Tensor:
     """Rows scaled to length 1, in their own type. Zero rows stay zero."""
     return matrix * inverse(torch.linalg.vector_norm(matrix, dim=1, keepdim=True)).to(matrix.dtype)
+
+
+def log_softmax_rows(logits: Tensor) -> Tensor:
+    # With few columns, torch's CPU kernel is several times faster along the first dimension.
+    return logits.float().T.contiguous().log_softmax(0).T
 
 
 def some_rows(x: Tensor) -> Tensor:
@@ -65,6 +74,20 @@ def some_rows(x: Tensor) -> Tensor:
     if len(x) <= SOME_ROWS:
         return x
     return x[torch.randperm(len(x), generator=torch.Generator().manual_seed(0))[:SOME_ROWS].to(x.device)]
+
+
+@cache
+def has_onednn() -> bool:
+    """torch sends float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN uses it on all.
+
+    Its operator is private, so it is only used once it has given a known product.
+    """
+    left = torch.arange(6, dtype=torch.float32).view(2, 3)
+    try:
+        with full_precision(left):
+            return platform.machine() in ("x86_64", "AMD64") and _onednn(left, left.T).tolist() == [[5, 14], [14, 50]]
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 def _onednn(left: Tensor, right: Tensor) -> Tensor:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psutil
 import torch
 
 from graphclust.errors import InputError
+from graphclust.ops.memory import available_memory
+
+CPU = torch.device("cpu")
 
 
 def pick_device(name: str) -> torch.device:
@@ -26,7 +28,10 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     # This asks oneDNN, which also knows when its instruction set has been capped.
-    return torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    try:
+        return torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    except (AttributeError, RuntimeError):  # both are private, so a later torch may lack them
+        return False
 
 
 @contextmanager
@@ -38,6 +43,21 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         if on_gpu:
             torch.cuda.manual_seed(seed)
         yield
+
+
+@contextmanager
+def float32_default() -> Iterator[None]:
+    """Every kernel here assumes torch's usual default type, which a user's program may have changed.
+
+    Mixed precision is suspended too.
+    """
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+            yield
+    finally:
+        torch.set_default_dtype(before)
 
 
 def full_precision(tensor: torch.Tensor) -> torch.autocast:
@@ -55,7 +75,7 @@ def available_bytes(device: torch.device) -> int:
     if device.type == "cuda":
         unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         return torch.cuda.mem_get_info(device)[0] + unused
-    return int(psutil.virtual_memory().available)
+    return available_memory()
 
 
 def block_rows(width: int, device: torch.device) -> int:

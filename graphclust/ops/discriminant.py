@@ -1,4 +1,4 @@
-"""Linear discriminant analysis, to redraw the borders between clusters."""
+"""Linear discriminant analysis, and the weighing of several kinds of evidence."""
 
 import torch
 from torch import Tensor
@@ -6,9 +6,10 @@ from torch import Tensor
 from graphclust.ops.dense import matmul
 
 ROUNDS, SETTLED = 4, 0.06
+NEWTON_STEPS = 20
 
 
-def redrawn(x: Tensor, labels: Tensor, k: int, shrinkage: float) -> Tensor:
+def self_trained_discriminant(x: Tensor, labels: Tensor, k: int, shrinkage: float) -> Tensor:
     """`discriminant`, refitted to its own answer for as long as that moves many items.
 
     Once few move, further rounds only drift towards what is linearly separable.
@@ -36,3 +37,28 @@ def discriminant(x: Tensor, labels: Tensor, k: int, shrinkage: float) -> Tensor:
     weights = torch.linalg.solve(covariance, (means - origin).T.double()).float()
     biases = -((means + origin).T * weights).sum(0) / 2
     return torch.cat([weights, biases.where(sizes > 0, -1e30)[None]])
+
+
+def evidence_weights(evidence: Tensor, labels: Tensor, penalty: float = 1.0) -> Tensor:
+    """The w for which softmax(evidence · w) best predicts `labels`, from items x classes x kinds of evidence.
+
+    This is a conditional logit with a ridge, solved by Newton's method.
+    """
+    x = (evidence - evidence.gather(1, labels.view(-1, 1, 1).expand(-1, 1, evidence.shape[2]))).double()
+    weights, ridge = x.new_zeros(x.shape[2]), penalty * torch.eye(x.shape[2], dtype=x.dtype)
+
+    def loss(weights: Tensor) -> Tensor:
+        return (x @ weights).logsumexp(1).sum() + weights @ ridge @ weights / 2
+
+    for _ in range(NEWTON_STEPS):
+        weighted = x * (x @ weights).softmax(1)[:, :, None]
+        means = weighted.sum(1)
+        gradient = means.sum(0) + ridge @ weights
+        step = torch.linalg.solve(weighted.flatten(0, 1).T @ x.flatten(0, 1) - means.T @ means + ridge, gradient)
+        if step @ gradient < 0.1:
+            break
+        before = loss(weights)
+        while loss(weights - step) > before:
+            step /= 2
+        weights -= step
+    return weights.float()

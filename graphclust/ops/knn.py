@@ -7,7 +7,7 @@ from torch import Tensor
 
 from graphclust.ops.dense import Matrix, matmul, squared_norms
 from graphclust.ops.device import block_rows
-from graphclust.ops.sparse import Sparse
+from graphclust.ops.sparse import Pattern, Sparse, offsets_of
 
 EXACT_UP_TO = 40_000  # rows, on a CPU
 PROBED_CELLS = 4
@@ -21,16 +21,21 @@ def nearest_neighbours(x: Matrix, count: int) -> tuple[Tensor, Tensor]:
         x = x - x.mean(0)  # distances come from products, which lose digits far from the origin
         if x.is_cpu and len(x) > EXACT_UP_TO:
             return _approximate(x, count)
-    norms = squared_norms(x)
-    found, closeness = [], []
-    for rows in torch.arange(len(x), device=x.device).split(max(256, block_rows(len(x), x.device))):
+    return nearest_rows(x, x, count, torch.arange(len(x), device=x.device))
+
+
+def nearest_rows(x: Matrix, queries: Matrix, count: int, own: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """For each query, the exact `count` nearest rows of `x` but its `own`, and their squared distances."""
+    halves, found, closeness = squared_norms(x)[:, None] / 2, [], []
+    for rows in torch.arange(len(queries), device=x.device).split(max(256, block_rows(len(x), x.device))):
         # Items x queries: reductions over items then run along contiguous memory.
-        scores = matmul(x, x[rows].to_dense().T).sub_(norms[:, None] / 2)
-        scores[rows, torch.arange(len(rows), device=x.device)] = -math.inf
+        scores = matmul(x, queries[rows].to_dense().T).sub_(halves)
+        if own is not None:
+            scores[own[rows], torch.arange(len(rows), device=x.device)] = -math.inf
         values, index = _largest_in_columns(scores, count)
         found.append(index)
         closeness.append(values)
-    return torch.cat(found), (norms[:, None] - 2 * torch.cat(closeness)).clamp_(min=0)
+    return torch.cat(found), (squared_norms(queries)[:, None] - 2 * torch.cat(closeness)).clamp_(min=0)
 
 
 def _largest_in_columns(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -65,12 +70,14 @@ def _approximate(x: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return found.where(~unusable, own).gather(1, position), distances
 
 
-def neighbour_graph(found: Tensor, kept: Tensor, one_sided: float = 1.0) -> Sparse:
-    """The undirected graph that joins each row i to `found[i]` where `kept`.
+def choices(found: Tensor, kept: Tensor) -> Sparse:
+    """The directed graph from each row i to `found[i]`, where `kept`."""
+    offsets, columns = offsets_of(kept.sum(1)), found[kept]
+    return Sparse(Pattern(offsets, columns, len(found)), torch.ones(len(columns), device=found.device))
 
-    A pair who chose each other weighs 1, and any other pair `one_sided`.
-    """
-    n = len(found)
-    rows, columns = torch.arange(n, device=found.device)[:, None].expand_as(found)[kept], found[kept]
+
+def undirected(chosen: Sparse, one_sided: float = 1.0) -> Sparse:
+    """A pair who chose each other weighs 1, and any other pair `one_sided`."""
+    n, rows, columns = len(chosen), chosen.rows, chosen.columns
     pairs, votes = torch.cat([rows * n + columns, columns * n + rows]).unique(return_counts=True)
     return Sparse.from_entries(pairs // n, pairs % n, torch.where(votes > 1, 1.0, one_sided), (n, n))

@@ -10,6 +10,7 @@ import torch
 
 from graphclust import Clusterer, register
 from graphclust.models.run import Answer, Epoch
+from graphclust.ops.dense import to_matrix
 from graphclust.ops.reuse import reused
 
 FITS = []  # the keyword arguments of each fit in this process
@@ -44,7 +45,7 @@ class Probe(Clusterer):
         noise = self.noise * np.random.standard_normal(data.features.shape)  # noqa: NPY002
         result = run.kmeans(torch.tensor(data.features + noise, dtype=torch.float32), 2)
         if self.action == "spoil":
-            data.features[:] = 0
+            to_matrix(data.features).zero_()  # torch ignores that the array is read-only
             torch.set_default_dtype(torch.float64)
             raise RuntimeError("spoiled")
         if self.action == "forget":  # its one epoch has the clusters, and its final answer does not

@@ -1,12 +1,13 @@
+import pickle
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
 import torch
 
 from graphclust import Graph, Hypergraph, Interactions, Objects
-from graphclust.data.attributes import attributes_of
 from graphclust.data.convert import as_graph, as_hypergraph, as_interactions
-from graphclust.ops.learned import Learned
+from graphclust.preprocessing import Attributes
 
 DIRECTED = np.array([[5.0, 2, 0], [3, 0, 1], [0, 0, 0]])
 
@@ -81,7 +82,22 @@ def test_interactions_keep_their_objects_attributes_by_name():
     users = Objects([[1, 0], [1, 1]], [[1], [0]], ids=["ann", "bo"], feature_names=["vip"])
     data = Interactions({"user": users}, [[2.5], [0.5]], feature_names=["price"])
     assert as_hypergraph(data).features.tolist() == [[2.5, 1], [0.5, 0.5]]
-    attributes = attributes_of(data, Learned())
+    attributes = Attributes().fit_transform(data)
     assert attributes.names.tolist() == ["price high", "price low", "user.vip", "user=ann", "user=bo"]
     assert attributes.context.toarray().tolist() == [[1, 0, 0, 0, 0], [0, 1, 0, 0, 0]]
     assert attributes.of_objects.toarray().tolist() == [[0, 0, 1, 1, 0], [0, 0, 0, 0, 1]]
+
+
+def test_containers_cannot_be_changed_even_once_copied():
+    ids = np.array([4, 5, 6])
+    graph, log = Graph(DIRECTED, DIRECTED, ids=ids), Interactions({"user": DIRECTED})
+    ids[0] = 9
+    for copy, other in ((graph, log), pickle.loads(pickle.dumps((graph, log)))):
+        assert copy.ids[0] == 4
+        with pytest.raises(AttributeError, match="cannot be changed"):
+            copy.features = None
+        with pytest.raises(TypeError):
+            other.objects["shop"] = None
+        for array in (copy.features, copy.adjacency.data, copy.ids, other.objects["user"].incidence.data):
+            with pytest.raises(ValueError, match="read-only"):
+                array[0] = 1

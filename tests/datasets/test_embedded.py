@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from graphclust import load_dataset
-from graphclust.datasets.embedded import KINDS
 from graphclust.errors import InputError
 
 
@@ -31,7 +30,7 @@ def test_synthetic_is_seeded():
     assert (first.features == again.features).all()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["graph", "hypergraph", "interactions"])
 def test_synthetic_allocates_in_proportion_to_its_size(kind):
     def peak(n_nodes):
         tracemalloc.start()

@@ -12,6 +12,7 @@ from graphclust.errors import InputError, TrainingError
 from graphclust.metrics import score
 from graphclust.models import deep
 from graphclust.models.base import EmptyClusterWarning
+from graphclust.ops.adam import Adam
 
 
 def planted(**options):
@@ -37,6 +38,10 @@ def accuracy(dataset, name, **parameters):
         ("agcn", {"device": "gpu"}, "device must be"),
         ("agcn", {"n_clusters": 401}, "only 400 items"),
         ("hypergcn_semi", {}, "needs y"),
+        ("kmeans", {"restart": 0.2}, "restart has no effect with features=raw"),
+        ("dec", {"sharpen": False}, "sharpen has no effect with features=reduced"),
+        ("dmon", {"trust": "features"}, "trust has no effect"),
+        ("hgnn", {"fast": True}, "fast has no effect with layer=convolution"),
     ],
 )
 def test_a_mistake_is_named(name, parameters, message):
@@ -144,21 +149,74 @@ def test_each_refinement_changes_the_next_loss(refinement):
     assert abs(plain[2] - refined[2]) > 1e-4
 
 
-def test_gcc_lda_weighs_noise_edges_down():
+def untrained(function):
+    """`function()` with the optimiser's step disabled."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Adam, "step", lambda self: None)
+        return function()
+
+
+# The default presets start from a good answer. From a narrow random start, only training can give one.
+RANDOM_START = {"identity_start": False, "width": 4, "features": "reduced", "learning_rate": 0.02}
+HYPERGCN = RANDOM_START | {"hidden": [16], "learning_rate": 0.01}
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "floor"),
+    [
+        ("agcn", {"identity_gain": None}, 0.95),
+        ("sdcn", {"identity_gain": None}, 0.85),
+        ("dec", {"identity_gain": None, "widths": [32, 8], "pretrain_epochs": 100, "learning_rate": 0.01}, 0.42),
+        ("dmon", {}, 0.95),
+        ("ns4gc", {"widths": [16, 4], "epochs": 40, "learning_rate": 0.01}, 0.95),
+        ("gcc_lda", RANDOM_START | {"epochs": 40}, 0.95),
+        ("ciah", {"features": "raw", "epochs": 60, "learning_rate": 0.02}, 0.75),
+        ("hypergcn_semi", {"epochs": 40}, 0.95),
+        ("hypergcn", HYPERGCN, 0.95),
+        ("hypergcn", HYPERGCN | {"mediators": False}, 0.95),
+        ("hypergcn", HYPERGCN | {"fast": True}, 0.95),
+        ("hypergcn", HYPERGCN | {"hyperedges": "knn"}, 0.45),
+        ("hgnn", HYPERGCN, 0.95),
+        ("hypergraph_attention", HYPERGCN, 0.95),
+    ],
+)
+def test_training_is_what_finds_the_clusters(name, parameters, floor):
+    dataset = planted(kind="hypergraph" if name.startswith("h") else "graph", homophily=0.9, signal=2.5)
+    known = np.where(np.arange(400) % 8, -1, dataset.labels)
+
+    def mean_accuracy():
+        models = (create_model(name, n_clusters=4, random_state=seed, **parameters) for seed in range(3))
+        return np.mean([score(dataset.labels, model.fit_predict(dataset.data, known))["acc"] for model in models])
+
+    assert mean_accuracy() > max(floor, untrained(mean_accuracy) + 0.08)
+
+
+@pytest.mark.parametrize("start", [{}, RANDOM_START | {"epochs": 60}], ids=["default", "random"])
+def test_gcc_lda_weighs_noise_edges_down(start):
     dataset = planted(homophily=1.0)
     noise = sp.random_array((400, 400), density=0.006, rng=0).sign()
-    learned = GCCLDA(4, random_state=0).fit(Graph(dataset.data.adjacency + noise, dataset.data.features)).structure_
-    edges = sp.triu(learned, k=1)
+    model = GCCLDA(4, random_state=0, **start).fit(Graph(dataset.data.adjacency + noise, dataset.data.features))
+    edges = sp.triu(model.structure_, k=1)
     across = dataset.labels[edges.row] != dataset.labels[edges.col]
     assert across.sum() > 500
     assert edges.data[across].mean() < 0.6 * edges.data[~across].mean()
+    assert fall_in_loss(model) > 0.001
 
 
 @pytest.mark.parametrize(
     "variant", [{"mediators": False}, {"fast": True}, {"hyperedges": "knn"}, {"hyperedges": "attributes"}]
 )
 def test_hypergcn_variants(variant):
-    assert accuracy(planted(kind="hypergraph"), "hypergcn", **variant) > 0.85
+    dataset = planted(kind="hypergraph")
+    model = create_model("hypergcn", n_clusters=4, random_state=0, **variant).fit(dataset.data)
+    assert score(dataset.labels, model.labels_)["acc"] > 0.85
+    assert fall_in_loss(model) > 0.001
+
+
+def fall_in_loss(model):
+    """The largest within a stage, as a share. Sampled negatives alone move a loss by under 0.001."""
+    stages = pd.DataFrame(model.history_).groupby("stage").loss
+    return (1 - stages.last() / stages.first()).max()
 
 
 def test_semi_supervised_answers_in_the_users_classes():
@@ -202,10 +260,18 @@ def test_ciah_names_the_planted_attributes(seed):
     for found, keys in enumerate(model.explain_clusters(top=3)):
         c = np.bincount(cluster[model.labels_ == found]).argmax()
         assert {name for name, _ in keys} == {f"hour={6 * c}", f"user.segment={c}", f"item.category={c}"}
+    assert fall_in_loss(model) > 0.02
     attributions, names = model.attributions_[[0]].toarray()[0], model.attribute_names_
     assert model.explain(0, top=1) == [(names[attributions.argmax()], attributions.max())]
     assert model.tables()["explanations"]["attribute"][0] in model.summary()[0]
     np.testing.assert_allclose(model.attention_.sum(1), 1, rtol=1e-4)
+
+
+def test_ciah_learns_the_planted_attributes_from_a_random_start():
+    data, _ = order_log(0)
+    model = create_model("ciah", n_clusters=4, random_state=0, features="raw", epochs=80, learning_rate=0.02).fit(data)
+    kinds = [name.partition("=")[0] for keys in model.explain_clusters(top=2) for name, _ in keys]
+    assert np.isin(kinds, ["hour", "user.segment", "item.category"]).mean() > 0.85
 
 
 def test_ciah_depends_on_the_attributes_that_it_ranks_first(mirror):
@@ -267,7 +333,10 @@ def test_k_does_not_cut_up_large_clean_blobs():
     ],
 )
 def test_real_data(mirror, name, dataset, floor):
-    assert accuracy(load_dataset(dataset), name) > floor
+    dataset = load_dataset(dataset)
+    model = create_model(name, n_clusters=dataset.n_classes, random_state=0).fit(dataset.data)
+    assert score(dataset.labels, model.labels_)["acc"] > floor
+    assert name == "agcn" or fall_in_loss(model) > 0.001  # AGCN's target moves, and its head starts at random
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -6,10 +6,10 @@ import scipy.sparse as sp
 import torch
 
 from graphclust import AGCN, CIAH, GCCLDA, Graph, Interactions, Objects, load_dataset
+from graphclust.models.learned import Learned
 from graphclust.models.run import Run
 from graphclust.nn.hypergraph import HypergraphOperators
 from graphclust.ops.farthest import EXACT_UP_TO, FarthestPairs
-from graphclust.ops.learned import Learned
 from graphclust.ops.sparse import Sparse
 from tests import plain
 

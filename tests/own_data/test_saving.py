@@ -10,16 +10,17 @@ import torch
 from safetensors.torch import load_file, save_file
 from sklearn.exceptions import NotFittedError
 
-from graphclust import Clusterer, create_model, list_models, load_dataset, load_model
+from graphclust import create_model, list_models, load_dataset, load_model
 from graphclust.errors import InputError
-
-FORMAT_1 = Path(__file__).with_name("format_1.safetensors")
+from graphclust.preprocessing.stage import Estimator, fitted_state
 
 
 def assert_same(left, right):
     assert type(left) is type(right)
-    if isinstance(left, Clusterer):
-        assert_same(vars(left), vars(right))
+    if isinstance(left, Estimator):
+        assert_same(left.get_params() | fitted_state(left), right.get_params() | fitted_state(right))
+    elif isinstance(left, list | tuple):
+        assert_same(dict(enumerate(left)), dict(enumerate(right)))
     elif isinstance(left, dict):
         assert left.keys() == right.keys()
         for key in left:
@@ -43,11 +44,8 @@ def test_a_loaded_model_is_the_original(name):
     loaded = load_model("folder/model")
     assert_same(loaded, model)
     assert loaded.summary() == model.summary()
-    if model.places_new_items:
-        assert_same(loaded.predict_proba(dataset.data), model.predict_proba(dataset.data))
-    else:
-        with pytest.raises(InputError, match="cannot place new items"):
-            loaded.predict(dataset.data)
+    new = load_dataset("synthetic", n_nodes=9, n_clusters=3, n_features=8).data
+    assert_same(loaded.predict_proba(new), model.predict_proba(new))
 
 
 @pytest.fixture
@@ -74,12 +72,6 @@ def test_every_kind_of_attribute_comes_back(model, people):
     assert (loaded.predict(people.iloc[:, ::-1]) == model.labels_).all()
 
 
-def test_a_file_of_format_1_still_loads_and_predicts(people):
-    model = load_model(FORMAT_1)
-    assert model.labels_[:3].tolist() == model.labels_[3:6].tolist() and len(set(model.labels_[:3])) == 3
-    np.testing.assert_allclose(model.predict_proba(people), model.probabilities_, atol=1e-4)
-
-
 def test_a_failed_save_keeps_the_earlier_file(model):
     model.save("m")
     model.odd_ = object()
@@ -93,12 +85,12 @@ def test_a_failed_save_keeps_the_earlier_file(model):
 
 def test_other_files_are_refused(model):
     model.save("m")
-    save_file(load_file("m"), "newer", {"graphclust_format": "2"})
+    save_file(load_file("m"), "newer", {"graphclust_format": "3"})
     save_file({"weights": torch.ones(1)}, "foreign")
     Path("cut").write_bytes(Path("m").read_bytes()[:-9])
     Path("pickle").write_bytes(pickle.dumps({}))
     reasons = {
-        "newer": "format 2",
+        "newer": "format 3",
         "foreign": "not a graphclust",
         "cut": "damaged",
         "pickle": "damaged",

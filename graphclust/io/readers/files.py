@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, Literal
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from graphclust.data import Data, Graph, Hypergraph
@@ -21,7 +23,7 @@ from graphclust.io.readers.options import TableOptions
 from graphclust.io.tabular.edge_list import Links
 from graphclust.io.tabular.encoding import attach, input_keys, selection
 from graphclust.io.tabular.ids import Ids, distinct
-from graphclust.io.tabular.table import Table
+from graphclust.io.tabular.table import Table, as_mask, to_texts
 
 ROLES = ("edges", "hyperedges", "features", "labels")
 
@@ -37,17 +39,10 @@ class Options(TableOptions):
     weight: Any = None  # false: no column holds weights
     member: Any = None
     group: Any = None
-    layout: str | None = None
-    hyperedge_layout: str | None = None
+    layout: Literal["wide", "long"] | None = None
+    hyperedge_layout: Literal["pairs", "lines"] | None = None
     count_repeats: bool = False
-    unknown_ids: str | None = None
-
-    choices: ClassVar[dict[str, tuple[Any, ...]]] = TableOptions.choices | {
-        "layout": ("wide", "long"),
-        "hyperedge_layout": ("pairs", "lines"),
-        "count_repeats": (True, False),
-        "unknown_ids": ("refuse", "keep", "drop"),
-    }
+    unknown_ids: Literal["refuse", "keep", "drop"] | None = None
 
     def roles(self) -> list[str]:
         return [*ROLES]
@@ -72,10 +67,16 @@ def load(options: Options) -> Dataset:
         column = label_column(features.cells, options.label)
         labelled = features if column else None
 
-    items = _items(features, links, labelled, options.unknown_ids, notes)
+    fitted = _fitted_ids(options.like, features, links)
+    items = _items(features, links, labelled, fitted, options.unknown_ids, notes)
     cells, label_cells = _in_order(features, items), _in_order(labelled, items)
     assembly.check_named_columns(options, [cells, label_cells])
     data = _linked(links, items, notes)
+    if data and len(fitted):
+        with_fitted = Ids(pa.concat_arrays([items.texts, fitted]), items.origin, items.place)
+        notes.pop()  # it would count the items that link only to fitted ones as having no edge
+        data = data.replace(linked=_linked(links, with_fitted, notes))
+        notes.append(f"the links name {len(fitted):,} items that the model was fitted on")
     if features:
         # The features may hold the labels' column too: they are the same file, or have one of that name.
         shared = labelled and (labelled.ids.origin == features.ids.origin or label_cells.has_header)
@@ -127,10 +128,20 @@ def _read_links_and_features(
     return links, read_rows(next((found.ids for found in links.values()), None)) if "features" in content else None
 
 
+def _fitted_ids(model: Any, features: Rows | None, links: dict[str, Links]) -> pa.Array:
+    """The ids that only the links name, and that `model` was fitted on."""
+    if not (features and links and getattr(model, "recognition", None)):
+        return to_texts([])
+    named = distinct(*(found.ids.texts for found in links.values()))[1]
+    others = named.filter(features.ids.locate(named) < 0)
+    return others.filter(Ids(to_texts(model.ids_), "the model", str).locate(others) >= 0)
+
+
 def _items(
     features: Rows | None,
     links: dict[str, Links],
     labelled: Rows | None,
+    fitted: pa.Array,
     policy: str | None,
     notes: list[str],
 ) -> Ids:
@@ -146,7 +157,9 @@ def _items(
     complete = features is not None and features.lists_every_item
     items = files[0] if complete or not numbered else numbered[0]
     for ids in files:
-        strangers = np.flatnonzero(items.locate(ids.texts) < 0) if ids is not items else np.arange(0)
+        if ids is items:
+            continue
+        strangers = np.flatnonzero((items.locate(ids.texts) < 0) & ~as_mask(pc.is_in(ids.texts, fitted)))
         if not len(strangers):
             continue
         expected = not (complete or numbered) and ids in linked and (features is None or 2 * len(strangers) < len(ids))
@@ -196,11 +209,14 @@ def _linked(links: dict[str, Links], items: Ids, notes: list[str]) -> Data | Non
     found, incidence = links["hyperedges"], matrices["hyperedges"]
     notes.append(f"hyperedges from {found.ids.origin}: {incidence.shape[1]:,} hyperedges; {found.note}")
     if data is None:
-        return Hypergraph(incidence, weights=found.weights, ids=ids, hyperedge_names=found.names)
+        hypergraph = Hypergraph(incidence, weights=found.weights, ids=ids, hyperedge_names=found.names)
+        return hypergraph.replace(anonymous=found.anonymous)
     edges = sp.triu(data.adjacency, format="coo")
     ends = selection(edges.row, len(items)) + selection(edges.col, len(items))
     weights = np.ones(incidence.shape[1]) if found.weights is None else found.weights
-    return Hypergraph(sp.hstack([incidence, ends.T]), weights=np.append(weights, edges.data), ids=ids)
+    return Hypergraph(sp.hstack([incidence, ends.T]), weights=np.append(weights, edges.data), ids=ids).replace(
+        anonymous=True
+    )
 
 
 def _merges(directed: Any, graph: Graph) -> str:

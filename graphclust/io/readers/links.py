@@ -9,6 +9,7 @@ import scipy.sparse as sp
 
 from graphclust.data.validation import check_weights
 from graphclust.errors import InputError
+from graphclust.io.adjacency import is_adjacency
 from graphclust.io.readers.delimited import Delimited
 from graphclust.io.readers.formats import Bare, Content, Lists, as_table
 from graphclust.io.readers.header import Expected, Row, is_number, without_comments
@@ -75,10 +76,7 @@ def _written_out(table: Table, weight: Any) -> Links | None:
     else:
         return None
     values = np.nan_to_num(np.column_stack([numbers(table, name) for name in names]))
-    # A few edges with a few columns make a square too.
-    if table.has_header or len(table) > 8 or (values == values.T).all() or (len(table) > 3 and values.max() == 1):
-        return _adjacency(values, ids)
-    return None
+    return _adjacency(values, ids) if table.has_header or is_adjacency(values, holds_edges=True) else None
 
 
 def read_hyperedges(
@@ -155,7 +153,7 @@ def _from_members(name: str, rows: list[Row]) -> Links:
     rows = sorted((Row(row.number, sorted(filter(None, row.cells))) for row in rows), key=lambda row: row.cells)
     pairs = Lists(name, list(map(str, range(len(rows)))), [row.cells for row in rows]).pairs()
     pairs = replace(pairs, rows=np.array([row.number for row in rows])[pairs.rows - 1])
-    return _from_pairs(pairs, "values", "key", None, "one hyperedge a line")
+    return replace(_from_pairs(pairs, "values", "key", None, "one hyperedge a line"), anonymous=True)
 
 
 def _from_pairs(table: Table, member: str, group: str, weight: str | None, note: str) -> Links:

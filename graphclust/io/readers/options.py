@@ -1,31 +1,17 @@
-"""The options that `files` and `table` share, and their checking."""
+"""The options that `files` and `table` share."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from typing import Any, Literal
 
 from graphclust.errors import InputError, unknown
+from graphclust.parameters import Count
+
+Mark = Literal[".", ","]
 
 
 def as_list(value: Any) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Checked:
-    choices: ClassVar[dict[str, tuple[Any, ...]]] = {}
-
-    @classmethod
-    def checked(cls, dataset: str, options: dict[str, Any]) -> Self:
-        known = [field.name for field in fields(cls)]
-        for name in options.keys() - known:
-            raise unknown(f"{dataset} option", name, known)
-        for name, allowed in cls.choices.items():
-            value = options.get(name)
-            for entry in value.values() if isinstance(value, Mapping) else [value]:
-                if entry is not None and entry not in allowed:
-                    raise InputError(f"{name} must be {' or '.join(map(repr, allowed))}, not {entry!r}.")
-        return cls(**options)
 
 
 @dataclass(frozen=True)
@@ -40,7 +26,7 @@ class Dialect:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableOptions(Checked):
+class TableOptions:
     """A column is given by its name, or by its position from 0."""
 
     id: Any = None  # false: the row number is the id
@@ -53,17 +39,11 @@ class TableOptions(Checked):
     scale: bool | None = None
     like: Any = None  # a fitted model, whose encoding of the columns is used
     # Each of these is one value for all files, or a mapping from a file's role to its own.
-    header: Any = None
-    skip: Any = None
+    header: bool | Mapping[str, bool | None] | None = None
+    skip: Count | Mapping[str, Count | None] | None = None
     separator: Any = None
-    decimal: Any = None
+    decimal: Mark | Mapping[str, Mark | None] | None = None
     encoding: Any = None
-
-    choices: ClassVar[dict[str, tuple[Any, ...]]] = {
-        "scale": (True, False),
-        "header": (True, False),
-        "decimal": (".", ","),
-    }
 
     def roles(self) -> list[str]:
         """The roles of the files that are given."""
@@ -76,8 +56,6 @@ class TableOptions(Checked):
                 for other in value.keys() - self.roles():
                     raise unknown(f"file in {name}", other, self.roles())
                 given[name] = value.get(role)
-        if given["skip"] is not None and (type(given["skip"]) is not int or given["skip"] < 0):
-            raise InputError(f"skip must be a whole number from 0, not {given['skip']!r}.")
         separator = given["separator"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(
             str(given["separator"]), given["separator"]
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -31,9 +31,7 @@ class Options(TableOptions):
     participants: Any = None
     context: Any = None  # by default, every other column
     attributes: Any = None  # maps a type of object to the file that describes them
-    unknown_ids: str | None = None
-
-    choices = TableOptions.choices | {"unknown_ids": ("refuse", "keep")}
+    unknown_ids: Literal["refuse", "keep"] | None = None
 
     def roles(self) -> list[str]:
         return ["path", *(self.attributes or ())]
@@ -143,7 +141,7 @@ def _objects(
             )
         cells = described.cells.take(positions)
         encoded, said = assembly.encode_cells(cells, options, plan, unused=[described.id_column], bags=True)
-        attach(objects, encoded)
+        objects = attach(objects, encoded)
         note += f"; attributes from {described.ids.origin}, {described.note}; {said}"
         note += f"; {len(strangers):,} objects are not in it" * bool(len(strangers))
     notes.append(note)

@@ -22,6 +22,7 @@ class Links:
     note: str
     weights: np.ndarray | None = None  # of hyperedges
     names: np.ndarray | None = None  # of hyperedges
+    anonymous: bool = False  # whether those names are ours, and mean nothing in another file
 
 
 def read_edge_list(

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import scipy.sparse as sp
 
-from graphclust.data.containers import Data, Objects
+from graphclust.data.base import Column, Described
 from graphclust.data.validation import Features, canonical, check_features
 from graphclust.errors import InputError
 from graphclust.io.tabular import columns, scaling
@@ -21,7 +21,7 @@ from graphclust.io.tabular.numbers import numbers
 from graphclust.io.tabular.table import Table, listing, name_key
 from graphclust.ops.memory import require_memory
 
-Holder = TypeVar("Holder", bound=Data | Objects)
+Holder = TypeVar("Holder", bound=Described)
 
 _SAID = {
     "number": "numbers, scaled",
@@ -94,11 +94,16 @@ def encode(source: Table | NamedMatrix, hints: Hints | None = None, plan: Plan |
 
 
 def attach(holder: Holder, encoded: Encoded | None) -> Holder:
-    """Gives a container its features."""
-    if encoded is not None:
-        holder.encoded, holder.features = encoded, encoded.features
-        holder.feature_names = feature_names(encoded.plan)
-    return holder
+    """A container with these features."""
+    if encoded is None:
+        return holder
+    plan = encoded.plan
+    described = [Column(part["column"], part["kind"], 1) for part in plan["columns"] or () if part["kind"] in NUMERIC]
+    described += [Column(p["column"], "levels", len(p["levels"])) for p in plan["columns"] or () if "levels" in p]
+    if plan["columns"] is None:
+        described = [Column("", "matrix", plan["width"])]
+    names = feature_names(plan)
+    return holder.replace(features=encoded.features, feature_names=names, encoded=encoded, columns=tuple(described))
 
 
 def plan_as_given(width: int, names: list[str] | None) -> Plan:
@@ -187,7 +192,8 @@ def _aligned(source: Table | NamedMatrix, plan: Plan) -> Features:
     if source.names is None or source.names == inputs:
         if source.values.shape[1] != plan["width"]:
             raise InputError(
-                f"The model was fitted on {plan['width']} features, but {source.name} has {source.values.shape[1]}."
+                f"{source.name} has {source.values.shape[1]} features, "
+                f"but the model is expecting {plan['width']} features as input."
             )
         return source.values
     found = pd.Index(source.names).get_indexer(inputs or list(map(str, range(plan["width"]))))

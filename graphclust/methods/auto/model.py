@@ -6,17 +6,15 @@ import torch
 from torch import Tensor
 
 from graphclust.data import Data
-from graphclust.data.convert import on_manifold
-from graphclust.data.reduction import reduced_features
-from graphclust.methods.auto.views import Views
+from graphclust.methods.auto.merging import split_and_merge, staying_share
+from graphclust.methods.auto.views import MultiViewKMeans
 from graphclust.models.base import Clusterer
-from graphclust.models.features import diffused_features, mixed_walk, similarity_share
-from graphclust.models.parameters import Positive, Size
 from graphclust.models.run import Answer, Run
-from graphclust.models.trust import Trust, trusted
 from graphclust.ops.dense import matmul, some_rows
-from graphclust.ops.discriminant import redrawn
-from graphclust.ops.rejoin import rejoined, staying_share
+from graphclust.ops.discriminant import self_trained_discriminant
+from graphclust.parameters import Positive, Size
+from graphclust.preprocessing import SignalChoice
+from graphclust.preprocessing.trust import Trust
 
 STRAYING_BELOW = 0.7  # the share of steps that stay in their cluster
 USUAL_MARGIN = 3.0  # the median log-odds of an item's cluster against the next, in the confidences
@@ -29,41 +27,34 @@ class Auto(Clusterer):
     shrinkage: Positive = 4.0  # of the discriminant's covariance
     batch_size: Size | Literal["auto"] | None = "auto"
 
-    places_new_items = True
     search_space: ClassVar[dict[str, Any]] = {"trust": ["auto", "both", "features"], "shrinkage": (0.4, 20.0)}
 
     def cluster(self, data: Data, run: Run) -> Answer:
-        learned = run.learned
-        data, choices = trusted(data, run.k, learned, self.trust)
-        choices["similarity_share"] = share = similarity_share(data, learned, choices.get("similarity_share"))
-        own, restart = reduced_features(data, learned), choices["restart"]
-        views = Views(restart=restart, similarity_share=share, trust="both", batch_size=self.batch_size)
-        first = views.cluster(data, run)
+        data = run.through("signal", SignalChoice(n_clusters=run.k, trust=self.trust), data)
+        choices = dict(run.stages["signal"].choices_)
+        settings = {"restart": choices["restart"], "similarity_share": choices.get("similarity_share")}
+        first = MultiViewKMeans(**settings, trust="both", batch_size=self.batch_size).cluster(data, run)
+        diffusion = run.stages["features"].diffusion_
+        own, diffused, walk = diffusion.reduction_.transform(data), diffusion.transform(data), diffusion.walk(data)
+        choices["similarity_share"] = diffusion.share_
 
         # A cluster is one piece, except among plain measurements, where it may be several that touch.
-        walk = mixed_walk(data, learned, views.n_components, views.n_neighbours, share)
         pieces, owners = first.probabilities.argmax(1), torch.arange(run.k, device=run.device)
-        if learned.fitting and on_manifold(data, learned):
-            pieces, owners = rejoined(first.embedding.to_dense(), pieces, run.k, walk)
-        owners = learned.recall("owners", lambda: owners)
+        if diffusion.reduction_.on_manifold(data):
+            pieces, owners = split_and_merge(first.embedding.to_dense(), pieces, run.k, walk)
 
         # The views mix an item with its neighbours in fixed shares. A discriminant sees them apart, and
         # learns how much each is worth. Diffused neighbours only add something where walks soon stray.
-        diffused = diffused_features(data, learned, restart=restart, share=share)
-        staying = learned.recall("staying", lambda: staying_share(owners[pieces], run.k, walk))
+        staying = staying_share(owners[pieces], run.k, walk)
         direct, walked = [diffused, own], [own, diffused] if staying < STRAYING_BELOW else [own]
-
-        def fitted() -> Tensor:
-            # A mean over straying neighbours is small, so it takes less shrinkage to drown it.
-            shrinkage = self.shrinkage * (0.1 if len(walked) > 1 else 1)
-            sample = [*map(some_rows, direct), *(some_rows(walk(part)) for part in walked)]
-            return redrawn(torch.cat(sample, dim=1), some_rows(pieces), len(owners), shrinkage)
-
-        weights = learned.recall("discriminant", fitted)
+        # A mean over straying neighbours is small, so it takes less shrinkage to drown it.
+        shrinkage = self.shrinkage * (0.1 if len(walked) > 1 else 1)
+        sample = torch.cat([*map(some_rows, direct), *(some_rows(walk(part)) for part in walked)], dim=1)
+        weights = self_trained_discriminant(sample, some_rows(pieces), len(owners), shrinkage)
         votes = list(map(matmul, direct + walked, weights[:-1].split(own.shape[1])))
         by_piece = votes[0] + votes[1] + walk(sum(votes[3:], votes[2])) + weights[-1]
         scores = torch.stack([by_piece[:, owners == cluster].amax(1) for cluster in range(run.k)], dim=1)
-        margin = learned.recall("margin", lambda: _median_margin(some_rows(scores)))
+        margin = _median_margin(some_rows(scores))
         return Answer(first.embedding, (scores * (USUAL_MARGIN / margin)).softmax(1), {"choices": choices})
 
     def summary(self) -> list[str]:

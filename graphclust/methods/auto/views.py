@@ -5,18 +5,17 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from graphclust.data import Data, Graph
-from graphclust.data.convert import weighted_incidence
+from graphclust.data import Data
 from graphclust.losses.contrastive import nt_xent
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import HypergraphInputs, Inputs
 from graphclust.models.network import Losses, Network
-from graphclust.models.parameters import Count, Positive, Size
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
 from graphclust.nn.centres import Centres
 from graphclust.ops.dense import SOME_ROWS, matmul, some_rows, unit_rows
 from graphclust.ops.sparse import Sparse
+from graphclust.parameters import Count, Positive, Size
 
 EMBEDDING_AXES = 4  # for each cluster, in the answer's embedding
 
@@ -26,7 +25,7 @@ class ViewsNetwork(Network):
 
     replayable = True
 
-    def __init__(self, model: "Views", n_features: int, k: int) -> None:
+    def __init__(self, model: "MultiViewKMeans", n_features: int, k: int) -> None:
         super().__init__()
         self.model, self.fixed_width = model, min(n_features, model.fixed_axes * k)
         widths = sorted({min(n_features, axes * k) for axes in model.learned_axes})
@@ -57,7 +56,7 @@ class ViewsNetwork(Network):
         return Answer(x[:, : EMBEDDING_AXES * self.centres.centres.shape[0]], probabilities)
 
 
-class Views(DeepClusterer):
+class MultiViewKMeans(DeepClusterer):
     """Views keep few, more or all axes. All but one learn to bring each item close to its surroundings."""
 
     axes_per_cluster: Size = 16
@@ -71,11 +70,9 @@ class Views(DeepClusterer):
     learning_rate: Positive = 8e-3
 
     def inputs(self, data: Data, run: Run) -> Inputs:
-        if isinstance(data, Graph):
+        if not data.groups():
             return super().inputs(data, run)
-        return HypergraphInputs(
-            self.prepared_features(data, run), lambda: Sparse.from_scipy(weighted_incidence(data), run.device)
-        )
+        return HypergraphInputs(self.prepared_features(data, run), lambda: Sparse.from_scipy(data.links(), run.device))
 
     def build(self, inputs: Inputs, run: Run) -> ViewsNetwork:
         return ViewsNetwork(self, inputs.x.shape[1], run.k)

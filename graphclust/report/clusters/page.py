@@ -11,8 +11,6 @@ from jinja2 import Environment, FileSystemLoader
 from matplotlib.figure import Figure
 
 from graphclust.atomic import write_whole
-from graphclust.data import Graph
-from graphclust.data.containers import is_vectors
 from graphclust.datasets import Dataset
 from graphclust.experiments.job import Record
 from graphclust.models.base import Clusterer
@@ -40,7 +38,7 @@ def write_report(folder: Path, dataset: Dataset, model: Clusterer, record: Recor
         n_points=len(sample),
         centres=plots.centres(places, labels[sample]),
         colour=plots.colour,
-        links_are="nearest neighbours" if is_vectors(data) else "edges" if isinstance(data, Graph) else "groups",
+        links_are={None: "nearest neighbours", "edges": "edges"}.get(data.link_kind, "groups"),
         images={name: base64.b64encode(image).decode() for name, image in images.items()},
     )
     write_whole(folder / PAGE, page)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from graphclust.data import Data, Graph, Hypergraph, Interactions, Objects
+from graphclust.data import Data
+from graphclust.data.base import Described
 from graphclust.io.tabular.columns import NUMERIC
 from graphclust.io.tabular.numbers import numbers
 from graphclust.io.tabular.table import Table
@@ -51,23 +52,22 @@ def traits(data: Data, labels: np.ndarray, k: int, item_names: np.ndarray) -> li
 def _blocks(data: Data, item_names: np.ndarray) -> Iterator[Block]:
     if data.features is not None:
         yield _feature_block(data)
-    elif isinstance(data, Graph):
-        yield _attributes(data.adjacency, [f"linked to {name}" for name in item_names])
-    if isinstance(data, Hypergraph) and (data.features is None or data.hyperedge_names.dtype == object):
-        yield _attributes(data.incidence, [f"in hyperedge {name}" for name in data.hyperedge_names])
-    for kind, group in data.objects.items() if isinstance(data, Interactions) else ():
-        yield _attributes(group.incidence, [f"{kind}={name}" for name in group.ids])
+    elif data.link_kind == "edges":
+        yield _attributes(data.links(), [f"linked to {name}" for name in item_names])
+    for kind, (incidence, names) in data.groups().items():
+        if data.objects or data.features is None or names.dtype == object:
+            yield _attributes(incidence, [f"{kind}={name}" if data.objects else f"in {kind} {name}" for name in names])
+    for kind, group in data.objects.items():
         if group.features is not None:
             block = _feature_block(group)
-            mean = sp.diags_array(1 / np.maximum(group.incidence.sum(axis=1), 1)) @ group.incidence
-            yield Block(mean @ block.values, [f"{kind}.{name}" for name in block.names], block.measured)
+            yield Block(group.mean(block.values), [f"{kind}.{name}" for name in block.names], block.measured)
 
 
 def _attributes(matrix: Any, names: list[str]) -> Block:
     return Block(matrix, names, np.zeros(len(names), dtype=bool))
 
 
-def _feature_block(holder: Data | Objects) -> Block:
+def _feature_block(holder: Described) -> Block:
     values: Any = holder.features
     names = [f"feature {name}" if str(name).isdigit() else str(name) for name in holder.feature_names]
     if sp.issparse(values):
@@ -75,14 +75,15 @@ def _feature_block(holder: Data | Objects) -> Block:
     else:
         measured = ((values != 0) & (values != 1)).any(axis=0)
     own_units = {}
-    if holder.encoded is not None and (parts := holder.encoded.plan["columns"]) is not None:
-        numeric, source = [part for part in parts if part["kind"] in NUMERIC], holder.encoded.source
-        table = source if isinstance(source, Table) else source.as_table(holder.encoded.plan["inputs"])
-        measured[len(numeric) :] = False
-        for index, part in enumerate(numeric):
-            measured[index] |= part["kind"] == "number"
-            if measured[index]:
-                own_units[index] = numbers(table, part["column"])
+    start = 0
+    for column in holder.columns:
+        if column.kind in ("number", "levels"):
+            measured[start : start + column.width] = column.kind == "number"
+        if column.kind in NUMERIC and measured[start]:
+            source = holder.encoded.source
+            table = source if isinstance(source, Table) else source.as_table(holder.encoded.plan["inputs"])
+            own_units[start] = numbers(table, column.name)
+        start += column.width
     return Block(values, names, measured, own_units)
 
 

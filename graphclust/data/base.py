@@ -1,0 +1,69 @@
+"""What the containers share: they never change, and they say what their columns are."""
+
+import copy
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, NoReturn, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from graphclust.data.validation import Features, check_features, check_names
+
+
+class Column(NamedTuple):
+    """A run of `width` features that came from one column of a table, or from a bare matrix."""
+
+    name: str
+    # A number is signed and centred, an amount is 0 where absent, and levels are categories, tags or words.
+    kind: Literal["number", "amount", "levels", "matrix"]
+    width: int
+
+
+class Described:
+    """Things with `ids`, and perhaps a row of `features` each."""
+
+    ids: np.ndarray
+    features: Features | None
+    feature_names: np.ndarray
+    columns: tuple[Column, ...]
+    encoded: Any = None  # where the features came from a user's cells: an `io.tabular.encoding.Encoded`
+
+    def _describe(self, count: int, features: Any, ids: Any, feature_names: Any) -> None:
+        width = 0 if features is None else features.shape[1]
+        self._set(features=features, ids=check_names(ids, count, "ids"))
+        self._set(feature_names=check_names(feature_names, width, "feature_names"))
+        self._set(columns=(Column("", "matrix", width),) if width else ())
+
+    def _set(self, **values: Any) -> None:
+        vars(self).update({name: _frozen(value) for name, value in values.items()})
+
+    def replace(self, **values: Any) -> Self:
+        """A copy with other values, which are taken as they are."""
+        changed = copy.copy(self)
+        changed._set(**values)
+        return changed
+
+    def with_features(self, features: Any, feature_names: Any = None) -> Self:
+        """A copy with other features, or with none."""
+        changed = self.replace(encoded=None)
+        changed._describe(len(self.ids), check_features(features, len(self.ids)), self.ids, feature_names)
+        return changed
+
+    def __setattr__(self, name: str, value: Any = None) -> NoReturn:
+        raise AttributeError(f"A {type(self).__name__} cannot be changed. Make a new one, as with_features does.")
+
+    __delattr__ = __setattr__
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: dict(value) if isinstance(value, Mapping) else value for name, value in vars(self).items()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._set(**state)
+
+
+def _frozen(value: Any) -> Any:
+    for array in (value.data, value.indices, value.indptr) if sp.issparse(value) else (value,):
+        if isinstance(array, np.ndarray):
+            array.setflags(write=False)
+    return MappingProxyType(value) if isinstance(value, dict) else value

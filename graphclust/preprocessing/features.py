@@ -1,0 +1,70 @@
+"""Any kind of data's features as one matrix: as given, on principal axes, or weighted and reduced."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from graphclust.data import Data
+from graphclust.data.convert import COMPONENTS, as_points
+from graphclust.errors import InputError
+from graphclust.ops.dense import Matrix, matmul, to_matrix
+from graphclust.ops.reduction import project
+from graphclust.ops.svd import principal_axes
+from graphclust.parameters import Size
+from graphclust.preprocessing.stage import Stage
+
+
+def describes_new_items(layout: dict[str, Any]) -> bool:
+    """Whether the feature matrix means the same in other data. A row of an adjacency does not."""
+    return bool(layout["own"] or layout["objects"])
+
+
+class Features(Stage):
+    """The items' features or, where there are none, their neighbours or memberships. Sparse ones stay sparse."""
+
+    def _fit(self, data: Data, *more: Any) -> Matrix:
+        self.layout_ = data.feature_layout()
+        return to_matrix(data.feature_matrix(self.layout_), self.place)
+
+    def _transform(self, data: Data) -> Matrix:
+        if not describes_new_items(self.layout_):
+            raise InputError("Items without features cannot be placed. Fit on old and new items together.")
+        return to_matrix(data.feature_matrix(self.layout_), self.place)
+
+
+class PCA(Features):
+    """The features' `n_components` plain principal components."""
+
+    n_components: Size = COMPONENTS
+
+    def _fit(self, data: Data, *more: Any) -> Tensor:
+        x = super()._fit(data)
+        self.mean_ = matmul(x.T, torch.ones(len(x), 1, device=x.device))[:, 0] / len(x)
+        self.axes_ = principal_axes(x, self.n_components, self.mean_)[1]
+        return matmul(x, self.axes_, -self.mean_ @ self.axes_)
+
+    def _transform(self, data: Data) -> Tensor:
+        return matmul(super()._transform(data), self.axes_, -self.mean_ @ self.axes_)
+
+
+class Reduction(Features):
+    """The features weighted, on `n_components` slightly whitened axes, centred, and with rows of about one length.
+
+    Flags and sparse counts are weighted by TF-IDF. Among plain vectors, a category that no other column
+    relates to is weighted down.
+    """
+
+    n_components: Size = COMPONENTS
+
+    def _fit(self, data: Data, *more: Any) -> Tensor:
+        self.layout_ = data.feature_layout()
+        points, self.projection_ = as_points(data, self.n_components, self.place)
+        return points
+
+    def _transform(self, data: Data) -> Tensor:
+        return project(super()._transform(data), self.projection_)
+
+    def on_manifold(self, data: Data) -> bool:
+        """Whether the data is plain measurements, whose nearest items are truly near."""
+        return data.is_vectors and "idf" not in self.projection_

@@ -1,0 +1,84 @@
+"""The preparation that the default presets share, from a container to a network's input."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from graphclust.data import Data
+from graphclust.data.convert import COMPONENTS, NEIGHBOURS
+from graphclust.ops.dense import matmul
+from graphclust.ops.diffusion import Walk
+from graphclust.ops.reduction import FEW_DIMENSIONS, even_rows, evenness, leading_axes, project
+from graphclust.ops.sparse import Sparse
+from graphclust.parameters import Chance, Share, Size
+from graphclust.preprocessing.diffusion import RESTART, Diffusion
+from graphclust.preprocessing.stage import Stage
+from graphclust.preprocessing.trust import SignalChoice, Trust
+
+SHARPENING_FLOOR = 3.0  # times the mean roughness; the higher, the gentler the damping
+
+
+class Preparation(Stage):
+    """`SignalChoice`, `Diffusion`, `axes_per_cluster` x `n_clusters` leading axes, and sharpening.
+
+    To `sharpen` is to damp the directions in which items differ most from their neighbours.
+    """
+
+    n_clusters: Size
+    trust: Trust = "both"
+    n_components: Size = COMPONENTS
+    n_neighbours: Size = NEIGHBOURS
+    restart: Chance = RESTART
+    similarity_share: Share | None = None
+    axes_per_cluster: Size = 4
+    sharpen: bool = True
+
+    def _fit(self, data: Data, *more: Any) -> Tensor:
+        restart, share, self.signal_ = self.restart, self.similarity_share, None
+        if self.trust != "both" and not data.is_vectors:
+            self.signal_ = SignalChoice(n_clusters=self.n_clusters, trust=self.trust, device=self.device)
+            data, choices = self.signal_.fit_transform(data), self.signal_.choices_
+            if choices["trust"] != "both":
+                restart, share = max(restart, choices["restart"]), choices.get("similarity_share", share)
+        self.diffusion_ = Diffusion(
+            n_components=self.n_components,
+            n_neighbours=self.n_neighbours,
+            restart=restart,
+            similarity_share=share,
+            device=self.device,
+        )
+        x, self.axes_ = leading_axes(self.diffusion_.fit_transform(data), self.axes_per_cluster * self.n_clusters)
+        if self.sharpen:
+            damping = _damping(x, self.diffusion_.walk(data))
+            x = matmul(x, damping)
+            self.sharpening_ = {"damping": damping} | evenness(x, len(self.axes_["axes"]))
+            even_rows(x, self.sharpening_)
+        return self._padded(x)
+
+    def _transform(self, data: Data) -> Tensor:
+        x = project(self.diffusion_.transform(self._trusted(data)), self.axes_)
+        if self.sharpen:
+            x = even_rows(matmul(x, self.sharpening_["damping"]), self.sharpening_)
+        return self._padded(x)
+
+    def similar(self, data: Data) -> tuple[Sparse | None, float]:
+        """The features' kNN graph, if walks take it beside the data's links, and its share of their steps."""
+        share = 0.0 if data.is_vectors else self.diffusion_.share_
+        return self.diffusion_.similar(self._trusted(data)) if share else None, share
+
+    def _trusted(self, data: Data) -> Data:
+        return data if self.signal_ is None else self.signal_.transform(data)
+
+    def _padded(self, x: Tensor) -> Tensor:
+        """In few dimensions length tells clusters apart. A constant coordinate keeps it visible to cosines."""
+        width = len(self.axes_["axes"])
+        return pad(x, (1, 0), value=min(1.5, FEW_DIMENSIONS / width)) if width < 4 * FEW_DIMENSIONS else x
+
+
+def _damping(x: Tensor, walk: Walk) -> Tensor:
+    differences = walk(x).sub_(x)
+    roughness, directions = torch.linalg.eigh(matmul(differences.T, differences).double())
+    factors = (roughness / roughness.mean().clamp(min=1e-30) + SHARPENING_FLOOR).rsqrt()
+    return (directions * factors @ directions.T).float()
