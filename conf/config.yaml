@@ -19,6 +19,7 @@ results: results  # the folder of stored runs
 save: null  # keep the model and embedding, for report and predict; null does so except in a sweep
 force: false  # run again even if the result is stored
 plugins: []  # modules or .py files that register models
+against: null  # after a sweep, show means over the suite, with wins and losses against this model
 grids: []  # an experiment's sweeps, each written as on the command line
 
 hydra:

@@ -11,17 +11,19 @@ from graphclust.errors import InputError
 from graphclust.experiments.store import read_runs
 from graphclust.report.leaderboard.export import export
 from graphclust.report.leaderboard.published import figures_for
-from graphclust.report.leaderboard.rows import Row, build_rows
-from graphclust.report.leaderboard.tables import summary_tables
+from graphclust.report.leaderboard.rows import build_rows
+from graphclust.report.leaderboard.suite import suite_tables
+from graphclust.report.leaderboard.tables import Table, summary_tables
 
 USAGE = """\
-graphclust leaderboard [results=results] [best=METRIC] [published=true|false|FILE]
+graphclust leaderboard [results=results] [best=METRIC] [published=true|false|FILE] [against=MODEL]
 
 Writes leaderboard.csv, .md, .tex and .html into the results folder.
 
   best        keep only each model's best configuration on each dataset. A metric that needs labels, such
               as acc, marks the rows as label-selected; modularity, conductance and silhouette do not
-  published   show the papers' figures beside ours, or those of a CSV file of your own"""
+  published   show the papers' figures beside ours, or those of a CSV file of your own
+  against     show the means over the suite's groups, with each model's wins and losses against this one"""
 
 
 def main(arguments: list[str]) -> None:
@@ -29,8 +31,10 @@ def main(arguments: list[str]) -> None:
     if flags.help:
         print(USAGE)
         return
-    settings = simple_settings(flags.overrides, {"results": "results", "best": None, "published": True})
-    write_leaderboard(Path(str(settings["results"])), settings["best"], settings["published"], show=True)
+    settings = simple_settings(
+        flags.overrides, {"results": "results", "best": None, "published": True, "against": None}
+    )
+    write_leaderboard(Path(str(settings.pop("results"))), **settings, show=not settings["against"])
 
 
 @contextmanager
@@ -44,7 +48,9 @@ def _collector_paused() -> Iterator[None]:
 
 
 @_collector_paused()
-def write_leaderboard(results: Path, best: str | None = None, published: bool | str = True, show: bool = False) -> None:
+def write_leaderboard(
+    results: Path, best: str | None = None, published: bool | str = True, against: str | None = None, show: bool = False
+) -> None:
     records, damaged = read_runs(results)
     for problem in damaged:
         say(f"warning: skipped a damaged result: {problem}", error=True)
@@ -53,12 +59,14 @@ def write_leaderboard(results: Path, best: str | None = None, published: bool | 
     rows = build_rows(records, best)
     files = export(rows, figures_for(rows, published), results)
     if show:
-        show_leaderboard(rows)
+        show_tables(summary_tables(rows))
+    if against:
+        show_tables(suite_tables(rows, against))
     say(f"Leaderboard: {files[0]}, and beside it {', '.join(file.suffix for file in files[1:])}")
 
 
-def show_leaderboard(rows: list[Row]) -> None:
-    for table in summary_tables(rows):
+def show_tables(tables: list[Table]) -> None:
+    for table in tables:
         say(table.title)
         show_table(
             [table.header, *([cell.text + cell.marks for cell in line] for line in table.lines)],

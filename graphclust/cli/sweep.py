@@ -12,11 +12,12 @@ from graphclust.cli.display import describe, say, warn_of_tracking
 from graphclust.cli.grids import expand, job_names
 from graphclust.cli.jobs import to_job
 from graphclust.cli.launch import HydraLauncher
-from graphclust.cli.leaderboard import show_leaderboard, write_leaderboard
+from graphclust.cli.leaderboard import show_tables, write_leaderboard
 from graphclust.errors import GraphclustError
 from graphclust.experiments.job import Outcome
 from graphclust.experiments.sweep import Sweep, job_key
 from graphclust.report.leaderboard.rows import build_rows
+from graphclust.report.leaderboard.tables import summary_tables
 
 
 def sweep(composer: Composer, config: DictConfig) -> list[Outcome]:
@@ -42,9 +43,12 @@ def sweep(composer: Composer, config: DictConfig) -> list[Outcome]:
     with tqdm(total=len(names), unit="job", leave=False, disable=None) as bar:
         outcomes = running.run(HydraLauncher(context, config, folder, dict(zip(keys, grid, strict=True))))
     callbacks.on_multirun_end(config=config, config_name=composer.config_name)
+    if not config.against:  # with a column for each of the suite's datasets, this table would fit no terminal
+        say()
+        show_tables(summary_tables(build_rows([outcome.record for outcome in outcomes.values()])))
     _conclude(outcomes, names)
     for results in sorted({job.results for job in jobs}):
-        write_leaderboard(Path(results))
+        write_leaderboard(Path(results), against=config.against)
     return list(outcomes.values())
 
 
@@ -54,8 +58,6 @@ def raise_failures(outcomes: list[Outcome]) -> None:
 
 
 def _conclude(outcomes: dict[str, Outcome], names: dict[str, str]) -> None:
-    say()
-    show_leaderboard(build_rows([outcome.record for outcome in outcomes.values()]))
     failures = {key: outcome for key, outcome in outcomes.items() if not outcome.ok}
     skipped = sum(outcome.stored_before for outcome in outcomes.values())
     say(f"{len(outcomes) - len(failures) - skipped} run, {skipped} skipped as done, {len(failures)} failed.")

@@ -5,6 +5,7 @@ import hashlib
 import os
 from functools import cache
 from pathlib import Path
+from urllib.parse import quote
 
 from graphclust.errors import DownloadError
 
@@ -37,7 +38,7 @@ def _fetch_file(path: str, sha256: str) -> Path:
 
     import pooch
 
-    url, target = f"{source.rstrip('/')}/{path}", cache_folder() / path
+    url, target = f"{source.rstrip('/')}/{quote(path)}", cache_folder() / path
     pooch.get_logger().setLevel("WARNING")
     try:
         # pooch makes the folder without exist_ok, which parallel runs would race on.

@@ -1,7 +1,8 @@
-"""Readers for the catalogue's graphs and vectors, one for each upstream layout."""
+"""Readers for the catalogue's graphs, one for each upstream layout."""
 
 import csv
 import json
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -9,6 +10,7 @@ from zipfile import ZipFile
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.io import loadmat
 
 from graphclust.data import Data, Graph
 from graphclust.datasets.safe_pickle import read_pickle, read_pickled_npy
@@ -34,6 +36,23 @@ def from_lists(lists: Iterable[tuple[Any, Iterable[Any]]], shape: tuple[int, int
 
 def read_integers(file: Any, **options: Any) -> np.ndarray:
     return np.loadtxt(file, dtype=np.int64, **options)
+
+
+def read_mat(files: Files) -> dict[str, Any]:
+    return loadmat(pick(files, ".mat"), spmatrix=False)
+
+
+def numbered(classes: Any, known: Any = slice(None)) -> np.ndarray:
+    """Classes from 0, in the order of their values, and -1 where they are not `known`."""
+    labels = np.full(len(classes), -1)
+    labels[known] = np.unique(np.ravel(classes)[known], return_inverse=True)[1]
+    return labels
+
+
+def log_counts(counts: np.ndarray) -> np.ndarray:
+    """Cells x genes counts, with each cell scaled to the median total."""
+    totals = np.maximum(counts.sum(1, keepdims=True), 1)
+    return np.log1p(counts * (np.median(totals) / totals))
 
 
 def _graph(edges: Any, features: Any, labels: np.ndarray, names: Sequence[str] | None = None) -> Loaded:
@@ -69,19 +88,19 @@ def acm(files: Files) -> Loaded:
 
 
 def wiki(files: Files) -> Loaded:
-    from scipy.io import loadmat
-
-    content = loadmat(files["wiki.mat"], spmatrix=False)
+    content = read_mat(files)
     return Graph(content["W"].sign(), content["fea"]), content["gnd"].ravel() - 1
 
 
 def pickled_npz(files: Files) -> Loaded:
     with ZipFile(pick(files, ".npz")) as archive:
         adjacency, features, metadata = (
-            read_pickled_npy(archive.open(f"{part}.npy")) for part in ("adj_matrix", "node_attr", "metadata")
+            read_pickled_npy(archive.open(part)) if part in archive.namelist() else None
+            for part in ("adj_matrix.npy", "node_attr.npy", "metadata.npy")
         )
         labels = np.load(archive.open("node_label.npy"))
-    return Graph(adjacency.sign(), features, feature_names=metadata.get("attr_names")), labels
+    assert adjacency is not None
+    return Graph(adjacency.sign(), features, feature_names=(metadata or {}).get("attr_names")), numbered(labels)
 
 
 def geom_gcn(files: Files) -> Loaded:
@@ -103,29 +122,57 @@ def blogcatalog(files: Files) -> Loaded:
 
 def facebook_pages(files: Files) -> Loaded:
     with files["facebook_target.csv"].open(encoding="utf-8", newline="") as table:
-        labels = np.unique([row["page_type"] for row in csv.DictReader(table)], return_inverse=True)[1]
+        labels = numbered([row["page_type"] for row in csv.DictReader(table)])
     features = from_lists(json.loads(files["facebook.json"].read_bytes()).items())
     return _graph(read_integers(files["facebook_edges.csv"], delimiter=",", skiprows=1), features, labels)
 
 
-def twitch(files: Files) -> Loaded:
-    edges, features, labels = (
-        read_integers(files[f"{part}.csv"], delimiter=",", skiprows=1, usecols=(0, 1))
-        for part in ("edges", "features", "target")
+def karate_club(files: Files) -> Loaded:
+    def pairs(part: str) -> np.ndarray:
+        return read_integers(files[f"{part}.csv"], delimiter=",", skiprows=1, usecols=(0, 1))
+
+    features = from_pairs(pairs("features")) if "features.csv" in files else None
+    return _graph(pairs("edges"), features, pairs("target")[:, 1])
+
+
+def plain_npz(files: Files) -> Loaded:
+    with np.load(pick(files, ".npz")) as arrays:
+        return _graph(arrays["edges"], arrays["node_features"], arrays["node_labels"])
+
+
+def sdcn(files: Files) -> Loaded:
+    return _graph(read_integers(pick(files, "graph.txt")), None, numbered(read_integers(pick(files, "label.txt"))))
+
+
+def gml(files: Files) -> Loaded:
+    text = pick(files, ".gml").read_text(encoding="utf-8")
+    return _graph(
+        re.findall(r"source (\d+)\s+target (\d+)", text), None, numbered(re.findall(r'\bgt "?([^"\s]+)', text))
     )
-    return _graph(edges, from_pairs(features), labels[:, 1])
 
 
-def usps(files: Files) -> Loaded:
-    import h5py
+def facebook100(files: Files) -> Loaded:
+    """The class is the year, if 2% of the people share it. Features are other values that five people share."""
+    content = read_mat(files)
+    *before, years, school = content["local_info"].astype(np.int64).T
 
-    with h5py.File(files["usps.h5"]) as content:
-        features, labels = (
-            np.concatenate([content["train"][part], content["test"][part]]) for part in ("data", "target")
-        )
-    return Graph(None, features), labels
+    def common(column: np.ndarray, least: float) -> np.ndarray:
+        return np.flatnonzero(np.bincount(column)[1:] >= least) + 1
+
+    features = np.hstack([column[:, None] == common(column, 5) for column in (*before, school)])
+    return Graph(content["A"].sign(), features), numbered(years, np.isin(years, common(years, 0.02 * len(years))))
 
 
-def pendigits(files: Files) -> Loaded:
-    table = np.vstack([read_integers(pick(files, ending), delimiter=",") for ending in (".tra", ".tes")])
-    return Graph(None, table[:, :-1]), table[:, -1]
+def osmfish(files: Files) -> Loaded:
+    """Each cell is joined to its six nearest in the tissue."""
+    import pandas as pd
+    from scipy.spatial import cKDTree
+
+    counts, places, cells = (
+        pd.read_csv(pick(files, f"{part}.txt"), sep="\t", index_col=0)
+        for part in ("expression", "coordinates", "metadata")
+    )
+    nearest = cKDTree(places.to_numpy()).query(places.to_numpy(), 7)[1]  # KDTree would break ties another way
+    regions = cells.Region[counts.columns].to_numpy(str)
+    graph = Graph(from_lists(enumerate(nearest)), log_counts(counts.to_numpy().T), feature_names=counts.index)
+    return graph, numbered(regions, regions != "Excluded")

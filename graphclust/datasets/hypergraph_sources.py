@@ -2,12 +2,13 @@
 
 import csv
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from graphclust.data import Hypergraph, Interactions, Objects
-from graphclust.datasets.graph_sources import Files, Loaded, from_lists, from_pairs, pick, read_integers
+from graphclust.datasets.graph_sources import Files, Loaded, from_lists, from_pairs, numbered, pick, read_integers
 from graphclust.datasets.safe_pickle import read_pickle
 
 ZOO_HYPEREDGES = 36  # the seven after these are the classes themselves
@@ -16,9 +17,8 @@ IMDB_CLASSES = ("Action", "Comedy", "Drama")
 
 
 def hypergcn(files: Files) -> Loaded:
-    features, hyperedges, labels = (
-        read_pickle(files[f"{part}.pickle"]) for part in ("features", "hypergraph", "labels")
-    )
+    hyperedges, labels = read_pickle(files["hypergraph.pickle"]), read_pickle(files["labels.pickle"])
+    features = read_pickle(files["features.pickle"]) if "features.pickle" in files else None
     members = from_lists(enumerate(hyperedges.values()), (len(hyperedges), len(labels)))
     return Hypergraph(members.T, features), np.array(labels)
 
@@ -28,7 +28,7 @@ def legcn(files: Files, n_hyperedges: int | None = None) -> Loaded:
     pairs = read_integers(pick(files, ".edges"))
     table = table[np.argsort(table[:, 0])]
     incidence = from_pairs(pairs - [0, len(table)])[:, :n_hyperedges]
-    return Hypergraph(incidence, table[:, 1:-1]), np.unique(table[:, -1], return_inverse=True)[1]
+    return Hypergraph(incidence, table[:, 1:-1]), numbered(table[:, -1])
 
 
 def zoo(files: Files) -> Loaded:
@@ -41,6 +41,27 @@ def hyperedge_lines(files: Files) -> Loaded:
     lines = by_prefix["hyperedges"].read_text(encoding="utf-8").split()
     members = from_lists(enumerate(line.split(",") for line in lines), (len(lines), len(labels) + 1))
     return Hypergraph(members.T[1:]), labels  # the file counts nodes from 1
+
+
+def query(files: Files) -> Loaded:
+    members, features = (sp.load_npz(files[f"{part}.npz"]) for part in ("hypergraph", "features"))
+    return Hypergraph(members.T, features), np.load(files["labels.npy"])
+
+
+def _of_groups(groups: Sequence[sp.csr_array], features: Any, files: Files) -> Loaded:
+    incidence = sp.hstack(groups, format="csc").sign()
+    return Hypergraph(incidence[:, incidence.sum(0) > 1], features), np.load(files["labels.npy"])
+
+
+def aminer(files: Files) -> Loaded:
+    """Papers, in a hyperedge for each author and each reference."""
+    return _of_groups([from_pairs(read_integers(files[name])) for name in ("pa.txt", "pr.txt")], None, files)
+
+
+def dblp_four_area(files: Files) -> Loaded:
+    """Authors, in a hyperedge for each paper and each venue."""
+    authors, venues = (from_pairs(read_integers(files[name])) for name in ("pa.txt", "pc.txt"))
+    return _of_groups([authors.T, authors.T @ venues], sp.load_npz(files["a_feat.npz"]), files)
 
 
 def acm_interactions(files: Files) -> Loaded:
