@@ -20,6 +20,10 @@ class DownloadError(GraphclustError, OSError):
     """A catalogue file could not be fetched or verified."""
 
 
+class NoStructureWarning(UserWarning):
+    """The data holds no more clusters than noise would."""
+
+
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a mistyped name, with the nearest known one."""
     names = sorted(known)

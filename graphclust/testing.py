@@ -13,7 +13,7 @@ import torch
 from sklearn.base import clone
 from torch.overrides import TorchFunctionMode
 
-from graphclust.data import Data, Graph, Hypergraph, Interactions
+from graphclust.data import Graph, Hypergraph, Interactions
 from graphclust.datasets import Dataset, load_dataset
 from graphclust.metrics import score
 from graphclust.models.base import Clusterer, EmptyClusterWarning
@@ -88,16 +88,6 @@ def check_is_repeatable_and_leaves_no_trace(model: Clusterer) -> None:
         _require(np.array_equal(first.labels_, told.labels_), "y is ignored")
 
 
-def _subset(data: Data, rows: np.ndarray) -> Data:
-    """Those items with their ids, their groups, and the edges among them."""
-    features = None if data.features is None else data.features[rows]
-    if isinstance(data, Hypergraph):
-        return Hypergraph(data.incidence[rows], features, ids=rows)
-    if data.objects:
-        return Interactions({kind: group.incidence[rows] for kind, group in data.objects.items()}, features, ids=rows)
-    return Graph(None if data.is_vectors else data.links()[rows][:, rows], features, ids=rows)
-
-
 def _fitted_on_most(model: Clusterer) -> Iterator[tuple[str, Dataset, Clusterer]]:
     """For each kind of data: its name, all of it, and the model, saved and loaded, of the first `FITTED` items."""
     graph, hypergraph = _planted(), _planted("hypergraph")
@@ -112,7 +102,7 @@ def _fitted_on_most(model: Clusterer) -> Iterator[tuple[str, Dataset, Clusterer]
     for kind, planted in kinds.items():
         with TemporaryDirectory() as folder:
             labels: Any = planted.labels
-            fitted = _fitted(model, _subset(planted.data, np.arange(FITTED)), labels[:FITTED])
+            fitted = _fitted(model, planted.data.take(np.arange(FITTED)), labels[:FITTED])
             fitted.save(file := Path(folder, "model.safetensors"))
             yield kind, planted, load_model(file)
 
@@ -120,13 +110,13 @@ def _fitted_on_most(model: Clusterer) -> Iterator[tuple[str, Dataset, Clusterer]
 def check_predicts_each_item_alone(model: Clusterer) -> None:
     for kind, planted, fitted in _fitted_on_most(model):
         data, labels, some = planted.data, np.asarray(planted.labels), np.arange(FITTED)[::-7]
-        again = fitted.predict(_subset(data, some))
+        again = fitted.predict(data.take(some))
         _require(np.mean(again == fitted.labels_[some]) >= 0.97, f"fitted items of {kind} get their labels_ back")
         together = fitted.predict_proba(data)
         for item in range(FITTED, ITEMS, 4):
             # In a graph, an item comes with the fitted ones that it links to.
             linked = data.links()[[item]].indices if data.link_kind == "edges" else np.arange(0)
-            alone = fitted.predict_proba(_subset(data, np.append(item, linked[linked < FITTED])))[0]
+            alone = fitted.predict_proba(data.take(np.append(item, linked[linked < FITTED])))[0]
             _require(
                 np.allclose(alone, together[item], atol=1e-3), f"a new item of {kind} does not depend on its batch"
             )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,6 +13,8 @@ from graphclust.data.base import Described
 from graphclust.data.validation import Features, canonical, check_features, check_names, check_weights, like_counts
 from graphclust.errors import InputError
 from graphclust.ops.expansion import clique_expansion
+from graphclust.ops.hashing import row_hashes
+from graphclust.ops.reuse import reused
 
 
 class Objects(Described):
@@ -51,6 +53,11 @@ class Data(Described):
     def is_vectors(self) -> bool:
         return self.link_kind is None
 
+    @property
+    def has_features(self) -> bool:
+        """Whether items are described by anything but their links to each other. Objects count."""
+        return bool(self.objects) or self.feature_layout()["own"]
+
     def groups(self) -> dict[str, tuple[sp.csr_array, np.ndarray]]:
         """By type, the weighted items x groups incidence, and the groups' names. A graph has no groups."""
         return {}
@@ -61,7 +68,7 @@ class Data(Described):
 
     def edges(self) -> sp.csr_array:
         """The links as an adjacency."""
-        return clique_expansion(self.links())
+        return reused(("edges", self), lambda: canonical(clique_expansion(self.links())))
 
     def degrees(self) -> np.ndarray:
         """How many others each item is joined to."""
@@ -73,6 +80,30 @@ class Data(Described):
         parts = [incidence for incidence, _ in self.groups().values()]
         shuffled = [sp.csr_array((part.data, rng.permutation(part.indices), part.indptr), part.shape) for part in parts]
         return Hypergraph(sp.hstack(shuffled), weights=self.links().max(0).toarray())
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Those items, with the edges among them and all groups."""
+        features = None if self.features is None else self.features[rows]
+        return self.replace(n_items=len(rows), ids=self.ids[rows], features=features, **self._links_of(rows))
+
+    def _links_of(self, rows: np.ndarray) -> dict[str, Any]:
+        return {
+            "objects": {kind: group.replace(incidence=group.incidence[rows]) for kind, group in self.objects.items()}
+        }
+
+    def canonical_order(self) -> np.ndarray:
+        """An order of the items that follows from their features and links, and from their ids where those tie."""
+        features = self.own_features()
+        keys = np.zeros(self.n_items, np.uint64) if features is None else row_hashes(features)
+        for _ in range(3):
+            if len(np.unique(keys)) < self.n_items and not self.is_vectors:
+                links = self.links()
+                around = row_hashes(links.T.tocsr(), keys) if self.groups() else keys
+                keys = keys * np.uint64(3) + row_hashes(links, around)
+        return keys.argsort() if len(np.unique(keys)) == self.n_items else np.lexsort((self.ids.astype(str), keys))
+
+    def without_features(self) -> Data:
+        return self.with_features(None).replace(objects={k: g.with_features(None) for k, g in self.objects.items()})
 
     def own_features(self) -> Features | None:
         """The items' features. An interaction also has the mean features of its objects of each type."""
@@ -153,6 +184,9 @@ class Graph(Data):
         ends = rng.permutation(np.concatenate(edges.coords)).reshape(2, -1)
         return Graph(sp.coo_array((edges.data, ends), shape=edges.shape))
 
+    def _links_of(self, rows: np.ndarray) -> dict[str, Any]:
+        return {"adjacency": None if self.adjacency is None else canonical(self.adjacency[rows][:, rows])}
+
     def _links_as_features(self, layout: dict[str, Any]) -> sp.csr_array:
         return self.links() + sp.eye_array(self.n_items)
 
@@ -194,6 +228,9 @@ class Hypergraph(Data):
 
     def groups(self) -> dict[str, tuple[sp.csr_array, np.ndarray]]:
         return {"hyperedge": (self.incidence @ sp.diags_array(self.weights), self.hyperedge_names)}
+
+    def _links_of(self, rows: np.ndarray) -> dict[str, Any]:
+        return {"incidence": self.incidence[rows]}
 
     def __repr__(self) -> str:
         return self._summary(f"nodes, {len(self.weights):,} hyperedges")

@@ -14,7 +14,8 @@ from graphclust.errors import InputError
 from graphclust.ops.dense import Matrix, to_matrix
 from graphclust.ops.device import CPU, float32_default
 from graphclust.ops.diffusion import Walk, graph_walk, hypergraph_walk
-from graphclust.ops.knn import choices, nearest_neighbours, undirected
+from graphclust.ops.hashing import copies
+from graphclust.ops.knn import choices, choices_of_copies, nearest_neighbours, undirected
 from graphclust.ops.reduction import Projection, reduce
 from graphclust.ops.reuse import reused
 from graphclust.ops.sparse import Sparse
@@ -52,13 +53,17 @@ def nearest_items(data: Data, count: int, components: int | None, device: torch.
 
     def search() -> tuple[Sparse, float]:
         x: Matrix
+        first, position = copies(data.feature_matrix(data.feature_layout()))
         if components:
             x = compared(data, *as_points(data, components, device))
         else:
             x = to_matrix(data.feature_matrix(data.feature_layout()), device)
-        found, distances = nearest_neighbours(x, min(count, len(x) // 4))
+        # Copies of a row would choose only one another, and become an island.
+        distinct = x if len(first) == len(x) else x[torch.from_numpy(first)]
+        found, distances = nearest_neighbours(distinct, min(count, len(first) // 4))
         finite = distances.isfinite()
-        return choices(found, finite), float(distances[finite].max()) if finite.any() else 0.0
+        reach = float(distances[finite].max()) if finite.any() else 0.0
+        return choices(found, finite) if distinct is x else choices_of_copies(found, finite, position), reach
 
     with float32_default():
         return reused(("nearest", data, count, components, device), search)
@@ -75,6 +80,16 @@ def as_edges(data: Data, neighbours: int = NEIGHBOURS, device: torch.device = CP
     if data.is_vectors:
         return undirected(nearest_items(data, neighbours, COMPONENTS, device)[0], ONE_SIDED_ALONE)
     return Sparse.from_scipy(data.edges(), device)
+
+
+def in_canonical_order(data: Data) -> tuple[Data, np.ndarray]:
+    """The data in an order that its own order does not affect, and each item's row in that."""
+
+    def compute() -> tuple[Data, np.ndarray]:
+        order = data.canonical_order()
+        return data.take(order), order.argsort()
+
+    return reused(("ordered", data), compute)
 
 
 def as_graph(data: Data) -> Graph:

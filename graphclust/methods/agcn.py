@@ -29,6 +29,7 @@ from graphclust.nn.graph_convolution import convolve
 from graphclust.ops.dense import log_softmax_rows
 from graphclust.parameters import Count, Positive, Size, Weight
 
+HEAD_GAIN = 20.0  # the logit of a typical centre for itself
 PAPER: dict[str, Any] = {
     "features": "raw",
     "n_neighbours": 3,
@@ -79,6 +80,15 @@ class AGCNNetwork(Network):
 
     def reconstruction(self, inputs: GraphInputs) -> Losses:
         return {"reconstruction": self.autoencoder.error(self.autoencoder.encoder(inputs.x), inputs.x)}
+
+    def start_clusters(self, inputs: GraphInputs) -> None:
+        self.dec.start(self.autoencoder.encoder(inputs.x))
+        if self.model.identity_gain and (self.scales[-1] == len(self.layers) or not self.model.scale_fusion):
+            # The head starts from the centres too. From a random start, it loses small clusters for good.
+            centres = self.dec.centres
+            self.output.zero_()[-centres.shape[1] :] = (
+                centres.T * HEAD_GAIN / centres.square().sum(1).mean().clamp(min=1e-9)
+            )
 
     def loss(self, inputs: GraphInputs) -> Losses:
         code, log_z, _ = self(inputs)
@@ -140,5 +150,5 @@ class AGCN(DeepClusterer):
             rows_per_step=self.pretrain_batch_size,
             has_clusters=False,
         )
-        trainer.evaluate(lambda inputs: network.dec.start(network.autoencoder.encoder(inputs.x)))
+        trainer.evaluate(network.start_clusters)
         trainer.stage("cluster", network.loss, self.epochs, self.learning_rate)

@@ -23,6 +23,7 @@ class Spectral(Clusterer):
     regularisation: Weight = 1.0
     n_neighbours: Size = NEIGHBOURS
 
+    ignores_order = True
     uses_features = False
     citation = "Qin, Rohe. Regularized Spectral Clustering under the Degree-Corrected Stochastic Blockmodel. 2013."
     search_space: ClassVar[dict[str, Any]] = {"regularisation": (0.01, 10.0)}

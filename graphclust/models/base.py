@@ -14,7 +14,8 @@ from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from graphclust.data import Data
-from graphclust.errors import InputError, TrainingError
+from graphclust.data.convert import in_canonical_order
+from graphclust.errors import InputError, NoStructureWarning, TrainingError
 from graphclust.io.adapters import as_data
 from graphclust.io.schema import schema_of
 from graphclust.metrics.supervised import encode_labels
@@ -22,6 +23,8 @@ from graphclust.models.learned import Learned
 from graphclust.models.run import Answer, Callback, Run
 from graphclust.models.storage import write_model
 from graphclust.ops.device import float32_default, has_bfloat16, pick_device, seeded
+from graphclust.ops.hashing import copies
+from graphclust.ops.linkage import indicator
 from graphclust.ops.reuse import reusing
 from graphclust.ops.sparse import Sparse
 from graphclust.parameters import Count, Size, check_parameters
@@ -55,6 +58,9 @@ class Clusterer(ClusterMixin, Estimator):
     search_space: ClassVar[dict[str, list[Any] | tuple[float, float]]] = {}
     # Whether `assign` gives each new item an answer of its own. Otherwise a `Placement` stage does that.
     places_new_items: ClassVar[bool] = False
+    # Whether the items are put in an order of our own first. Its `extras` may then have no row for each item.
+    ignores_order: ClassVar[bool] = False
+    chooses_k: ClassVar[bool] = False  # whether, without a k, `cluster` gets 0 in `run.k` and sets it
     uses_features: ClassVar[bool] = True  # of data that has links
     # Only a semi-supervised model sets this, and only then does `y` reach it.
     uses_labels: ClassVar[bool] = False
@@ -117,17 +123,21 @@ class Clusterer(ClusterMixin, Estimator):
         with self._running(0) as run:
             run.callbacks = callbacks
             extras = self._settle_k(data, y, run)
-            answer = self.cluster(data, run)
+            ordered, rows = in_canonical_order(data) if self.ignores_order else (data, slice(None))
+            answer = self.cluster(ordered, run)
             probabilities = self._checked(answer.probabilities)
-            labels = probabilities.argmax(axis=1)
-            if self.is_inductive(data):
-                run.stages["recognition"] = Recognition().fit(data)
+            if self.is_inductive(ordered):
+                run.stages["recognition"] = Recognition().fit(ordered)
             else:
+                probabilities = _alike_for_copies(probabilities, ordered)
                 placement = Placement(use_features=self.uses_features, device=str(run.device))
-                run.stages["placement"] = placement.fit(data, labels, run.k)
+                run.stages["placement"] = placement.fit(ordered, probabilities.argmax(axis=1), run.k)
         self.n_clusters_, self.history_, self.ids_, self.schema_ = run.k, run.history, data.ids, schema_of(data)
         self.stages_, self.learned_ = moved(run.stages, "cpu"), moved(run.learned.tensors, "cpu")
-        self.embedding_, self.probabilities_, self.labels_ = _plain(answer.embedding), probabilities, labels
+        self.embedding_, self.probabilities_ = _plain(answer.embedding), probabilities[rows]
+        if self.ignores_order:
+            self.embedding_, self.order_ = self.embedding_[rows], np.argsort(rows)
+        self.labels_ = labels = self.probabilities_.argmax(axis=1)
         for name, value in (extras | answer.extras).items():
             setattr(self, f"{name}_", _plain(value))
         if (found := np.count_nonzero(np.bincount(labels))) < run.k:
@@ -149,8 +159,10 @@ class Clusterer(ClusterMixin, Estimator):
             with self._running(self.n_clusters_, fitted=True) as run:
                 probabilities = self._checked(self.assign(data, run).probabilities)
         if self.recognition:
-            found = self.recognition.transform(data)
-            probabilities[found >= 0] = self.probabilities_[found[found >= 0]]
+            known = (found := self.recognition.transform(data)) >= 0
+            probabilities[known] = self.probabilities_[
+                self.order_[found[known]] if self.ignores_order else found[known]
+            ]
         return probabilities
 
     def predict(self, X: Any) -> np.ndarray:
@@ -206,9 +218,16 @@ class Clusterer(ClusterMixin, Estimator):
                 )
             run.k, run.known = len(classes), torch.tensor(known, device=run.device)
             return {"classes": classes}
+        if self.n_clusters == "auto" and self.chooses_k:
+            return {}
         if self.n_clusters == "auto":
-            run.k, evidence = choose_k(data, self.get_params(deep=False).get("trust", "auto"), str(run.device))
-            return {"k_evidence": evidence}
+            choice = choose_k(data, self.get_params(deep=False).get("trust", "auto"), str(run.device))
+            run.k, run.start = choice.k, choice.labels
+            if choice.k == 1:
+                warnings.warn(
+                    "The data shows no cluster structure, so it is one cluster.", NoStructureWarning, stacklevel=3
+                )
+            return {"k_evidence": choice.evidence, "k_reason": choice.reason}
         run.k = int(self.n_clusters)
         return {}
 
@@ -216,6 +235,14 @@ class Clusterer(ClusterMixin, Estimator):
         if not probabilities.isfinite().all():
             raise TrainingError(f"{type(self).__name__}'s assignments are not finite. Is the data's scale extreme?")
         return _plain(probabilities)
+
+
+def _alike_for_copies(probabilities: np.ndarray, data: Data) -> np.ndarray:
+    """Equal vectors get different neighbours among equally near ones, but must share a cluster."""
+    if not data.is_vectors or len((position := copies(data.features))[0]) == data.n_items:
+        return probabilities
+    members = indicator(position[1])
+    return (members.T @ probabilities / members.sum(0)[:, None])[position[1]]
 
 
 def _plain(value: Any) -> Any:

@@ -20,7 +20,6 @@ from graphclust.ops.knn import undirected
 from graphclust.ops.sparse import Sparse
 from graphclust.parameters import Positive, Size
 from graphclust.preprocessing import Neighbours
-from graphclust.preprocessing.trust import Trust
 
 # `batch_size="auto"` keeps a step within these. They are fixed, so that free memory never changes a result.
 STEP_BYTES, WHOLE_UP_TO, SAMPLE_SIZE = 2**31, 50_000, 20_000
@@ -33,7 +32,6 @@ class DeepClusterer(PreparedClusterer):
     the average edge's weight beside a self-loop's 1: features that are diffused already need less of it.
     """
 
-    trust: Trust = "auto"
     batch_size: Size | Literal["auto"] | None = "auto"
     edge_weight: Positive = 1.0
 
@@ -72,9 +70,14 @@ class DeepClusterer(PreparedClusterer):
         return trainer
 
     def cluster(self, data: Data, run: Run) -> Answer:
+        if self.features == "diffused":
+            self.prepared_features(data, run)
+            # Links that the preparation left out would mislead the network too.
+            if (part := run.stages["features"].trusted(data)).is_vectors and not data.objects:
+                data = part
         inputs = self.inputs(data, run)
         if self.features == "diffused":
-            inputs.similar = partial(self._walked_beside, data, run)
+            inputs.similar = partial(run.stages["features"].similar, data)
         trainer = self.trained(inputs, run)
         run.learned.keep("network", trainer.network)
         return trainer.evaluate(trainer.network.answer)
@@ -94,10 +97,6 @@ class DeepClusterer(PreparedClusterer):
         with self._running(self.n_clusters_) as run:
             answer = run.kmeans(self.prepared_features(as_data(data), run))
         return answer.probabilities.argmax(1).cpu().numpy()
-
-    def _walked_beside(self, data: Data, run: Run) -> tuple[Sparse | None, float]:
-        self.prepared_features(data, run)  # a method's own `inputs` may not have asked for them
-        return run.stages["features"].similar(data)
 
     def _sample_size(self, network: Network, inputs: Inputs, run: Run) -> int | None:
         n, item_bytes = len(inputs), network.bytes_per_item(inputs)

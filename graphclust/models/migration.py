@@ -111,13 +111,14 @@ class _Format1:
         return _with(
             stage,
             signal_=self.signal(),
+            placement_=None,
             diffusion_=self.diffusion(model.n_components, model.n_neighbours, restart, share),
             axes_=axes | {"mean": axes["mean"] @ axes["axes"]},
             sharpening_=self.named("sharpened_", "floor", "scale") | self.named("", "damping"),
         )
 
     def signal(self) -> Stage:
-        return _with(SignalChoice(n_clusters=self.model.n_clusters_), choices_={"trust": self.trust})
+        return _with(SignalChoice(), choices_={"trust": self.trust})
 
     def layout(self) -> dict[str, Any]:
         plans = [part["plan"] for part in (self.model.schema_, *self.objects.values())]

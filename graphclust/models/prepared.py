@@ -10,11 +10,10 @@ from graphclust.ops.dense import Matrix
 from graphclust.parameters import Chance, Share, Size
 from graphclust.preprocessing import PCA, Features, Preparation, Reduction, Stage
 from graphclust.preprocessing.diffusion import RESTART
-from graphclust.preprocessing.features import describes_new_items
 from graphclust.preprocessing.trust import Trust
 
 Input: TypeAlias = Literal["raw", "pca", "reduced", "diffused"]
-OF_DIFFUSION = ("trust", "restart", "similarity_share", "axes_per_cluster", "sharpen", "n_neighbours")
+OF_DIFFUSION = ("trust", "restart", "similarity_share", "axes_per_cluster", "sharpen", "separate", "n_neighbours")
 
 
 class PreparedClusterer(Clusterer):
@@ -22,12 +21,13 @@ class PreparedClusterer(Clusterer):
 
     features: Input = "diffused"
     n_components: Size = COMPONENTS
-    trust: Trust = "both"
+    trust: Trust = "auto"
     n_neighbours: Size = NEIGHBOURS
     restart: Chance = RESTART
     similarity_share: Share | None = None
     axes_per_cluster: Size = 4
     sharpen: bool = True
+    separate: bool = True
 
     def preparation(self, k: int) -> Stage:
         """The stage that `features` names, unfitted."""
@@ -42,7 +42,7 @@ class PreparedClusterer(Clusterer):
         return run.through("features", self.preparation(run.k), data)
 
     def is_inductive(self, data: Data) -> bool:
-        return self.places_new_items and self.features != "diffused" and describes_new_items(data.feature_layout())
+        return self.places_new_items and self.features != "diffused" and data.has_features
 
     def idle_parameters(self) -> dict[str, str]:
         idle = {"raw": (*OF_DIFFUSION, "n_components"), "pca": OF_DIFFUSION, "reduced": OF_DIFFUSION}

@@ -47,6 +47,7 @@ class Run:
     verbose: bool = False
     callbacks: Sequence[Callback] = ()
     known: Tensor | None = None  # only for models with `uses_labels`: class numbers, -1 where unknown
+    start: np.ndarray | None = None  # the clusters that the choice of k rested on, if it found them whole
     history: list[dict[str, Any]] = field(default_factory=list)
     stages: dict[str, Any] = field(default_factory=dict)  # the fitted ones, which the model keeps
     _kmeans_calls: int = 0

@@ -2,29 +2,39 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from graphclust.ops.dense import Matrix, matmul, squared_norms
 from graphclust.ops.device import block_rows
+from graphclust.ops.linkage import renumbered
 
 SAMPLE = 20_000  # rows that the restarts compete on; the winner is then refined on all
 MAX_STEPS, REFINING_STEPS, TOLERANCE = 100, 10, 1e-5
 
 
 @torch.no_grad()
-def kmeans(x: Matrix, k: int, restarts: int = 10) -> Tensor:
+def kmeans(x: Matrix, k: int, restarts: int = 10, steps: int = MAX_STEPS) -> Tensor:
     """The k centres of the best of `restarts` runs, each seeded by greedy k-means++."""
     with torch.autocast(x.device.type, enabled=False):
         origin = x.float().mean(0) if isinstance(x, Tensor) else 0
         x = x.float() - origin if isinstance(x, Tensor) else x
         size = max(SAMPLE, 20 * k)
         sample = x if len(x) <= size else x[torch.randperm(len(x), device=x.device)[:size]]
-        centres, inertia = lloyd(sample, _seed_centres(sample, k, restarts), MAX_STEPS)
+        centres, inertia = lloyd(sample, _seed_centres(sample, k, restarts), steps)
         best = centres[inertia.argmin()]
         if sample is not x:
             best = lloyd(x, best[None], REFINING_STEPS)[0][0]
         return best + origin
+
+
+def kmeans_labels(x: Tensor, k: int, restarts: int, sample: int, steps: int = MAX_STEPS) -> np.ndarray:
+    """Each row's cluster, with no number unused. The centres are fitted on about `sample` rows."""
+    rows = x[torch.randperm(len(x), device=x.device)[: max(sample, 10 * k)]]
+    centres = kmeans(rows, min(k, len(x)), restarts, steps)
+    blocks = x.split(block_rows(k, x.device))
+    return renumbered(torch.cat([squared_distances(block, centres).argmin(1) for block in blocks]).cpu().numpy())
 
 
 def squared_distances(x: Matrix, centres: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -74,6 +75,20 @@ def choices(found: Tensor, kept: Tensor) -> Sparse:
     """The directed graph from each row i to `found[i]`, where `kept`."""
     offsets, columns = offsets_of(kept.sum(1)), found[kept]
     return Sparse(Pattern(offsets, columns, len(found)), torch.ones(len(columns), device=found.device))
+
+
+def choices_of_copies(found: Tensor, kept: Tensor, position: np.ndarray) -> Sparse:
+    """`choices` for items that are copies of the distinct rows at `position`.
+
+    The nth copy of a row chooses the nth of each neighbour, counting round, and the copies before and after itself.
+    """
+    row = torch.from_numpy(position).to(found.device)
+    counts, items = row.bincount(), row.argsort(stable=True)
+    starts = offsets_of(counts)
+    nth = items.argsort() - starts[row]
+    chosen, own = torch.cat([found[row], row[:, None].expand(-1, 2)], dim=1), counts[row, None]
+    nths = nth[:, None] + torch.tensor([0] * found.shape[1] + [1, -1], device=row.device)
+    return choices(items[starts[chosen] + nths % counts[chosen]], torch.cat([kept[row], own > 1, own > 2], dim=1))
 
 
 def undirected(chosen: Sparse, one_sided: float = 1.0) -> Sparse:

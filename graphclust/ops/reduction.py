@@ -12,6 +12,7 @@ from graphclust.ops.svd import principal_axes
 
 WHITENING = 0.25  # a little keeps the first few axes from deciding every distance
 FEW_DIMENSIONS = 8
+DOMINANT = 0.6  # a share of the variance
 
 # What `project` needs: `axes`, `mean`, `floor` and `scale`, and any of `idf`, `origin` and `relevance`.
 Projection: TypeAlias = dict[str, Tensor]
@@ -32,6 +33,9 @@ def reduce(x: Matrix, components: int, counts: bool, columns: Sequence[tuple[int
     if (weights := relevance(x, columns)).min() < 1:
         x, projection["relevance"] = scale_columns(x, weights), weights
     sizes, axes = principal_axes(x, components)
+    if not counts and sizes[0] ** 2 > DOMINANT * sizes.square().sum():
+        # One axis, such as the overall level in a survey, outweighs all others. So the data has few dimensions.
+        sizes, axes = sizes[:FEW_DIMENSIONS], axes[:, :FEW_DIMENSIONS]
     projection["axes"] = axes * inverse(sizes) ** WHITENING
     z = matmul(x, projection["axes"])
     projection["mean"] = z.mean(0)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-KEPT_RESULTS = 12
+KEPT_RESULTS = 32
 
 
 class Reuse:

@@ -12,10 +12,11 @@ DENSE_UP_TO = 300  # nodes
 
 
 def leading_eigenvectors(
-    adjacency: Sparse, count: int, regularisation: float = 1.0, tolerance: float = 1e-3
+    adjacency: Sparse, count: int, regularisation: float = 1.0, tolerance: float = 1e-3, both_ends: bool = False
 ) -> tuple[Tensor, Tensor]:
     """The `count` largest eigenvalues of (D + τ)^-1/2 A (D + τ)^-1/2, largest first, and their vectors.
 
+    With `both_ends`, half of them are the smallest.
     τ is `regularisation` times the mean degree. The result depends on no seed.
     """
     n, degrees = len(adjacency), adjacency.row_sums()
@@ -23,11 +24,19 @@ def leading_eigenvectors(
     matrix = adjacency.scaled(scale, scale)
     if n <= max(DENSE_UP_TO, 2 * count):
         values, vectors = torch.linalg.eigh(matrix.to_dense())
+        count = n if both_ends else count
     else:
         # The shift keeps ARPACK away from a zero operator, and its relative tolerance meaningful near zero.
         shifted = (matrix.to_scipy() + sp.eye_array(n, dtype=np.float32)).astype(np.float64)
         start = np.random.default_rng(0).standard_normal(n)
-        found = eigsh(shifted, count, which="LA", v0=start, tol=tolerance, ncv=min(n, max(2 * count + 1, 40)))
+        found = eigsh(
+            shifted,
+            count,
+            which="BE" if both_ends else "LA",
+            v0=start,
+            tol=tolerance,
+            ncv=min(n, max(2 * count + 1, 40)),
+        )
         values, vectors = (torch.tensor(part, dtype=torch.float32, device=adjacency.device) for part in found)
         values -= 1
     return values.flip(0)[:count], vectors.flip(1)[:, :count]

@@ -1,62 +1,148 @@
-"""Chooses the number of clusters without labels."""
+"""Chooses the number of clusters without labels. docs/auto.md gives the reasons for the rules."""
 
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
 import torch
-from torch import Tensor
 
 from graphclust.data import Data
+from graphclust.data.convert import in_canonical_order
+from graphclust.metrics import modularity, score
 from graphclust.ops.device import pick_device, seeded
-from graphclust.ops.diffusion import Walk, diffuse
-from graphclust.ops.kmeans import kmeans, squared_distances
+from graphclust.ops.kmeans import kmeans_labels
+from graphclust.ops.linkage import flow_between, indicator, merges, renumbered
 from graphclust.ops.reduction import leading_axes
-from graphclust.ops.svd import principal_axes
+from graphclust.ops.reuse import reused
+from graphclust.preprocessing import rules
 from graphclust.preprocessing.diffusion import Diffusion
+from graphclust.preprocessing.separation import MOST_PIECES, clear_clusters, clear_communities, communities, cores
+from graphclust.preprocessing.structure import has_feature_structure, link_structure
 from graphclust.preprocessing.trust import SignalChoice, Trust
 
-MOST_CLUSTERS, SMALLEST_MEAN_SIZE = 100, 4
-AXES, SAMPLE, TRUST_CLUSTERS = 64, 4000, 6
-STABILITY_RESTART = 0.1
-NEAR_TIE, WELL_SEPARATED = 0.005, 0.8
-CLEAR_GAP, CLEAR_GAP_ALONE, GAP_ALLOWANCE = 1.35, 1.15, 0.2
+ROWS, AXES = 2000, 64
 
 
-def choose_k(data: Data, trust: Trust, device: str) -> tuple[int, dict[str, list[float]]]:
-    """The chosen k, and the evidence: each `k` tried, with its `stability`, `separation` and `gap`.
-
-    docs/auto.md defines the three, and gives the reasons for the rules.
-    """
-    with seeded(0, pick_device(device)):  # every seed of a sweep gets the same k
-        signal = SignalChoice(n_clusters=min(TRUST_CLUSTERS, max(2, data.n_items // 50)), trust=trust, device=device)
-        data, choices = signal.fit_transform(data), signal.choices_
-        diffusion = Diffusion(
-            restart=choices["restart"], similarity_share=choices.get("similarity_share"), device=device
-        )
-        evidence = _evidence(diffusion.fit_transform(data), diffusion.walk(data))
-    ks, stability, separation, gap = map(torch.tensor, evidence.values())
-    shortfall = (stability.max() - stability) / stability.max().abs().clamp(min=1e-9)
-    eligible = shortfall <= NEAR_TIE
-    if diffusion.reduction_.on_manifold(data):
-        eligible |= separation >= WELL_SEPARATED
-    elif data.is_vectors and gap.max() >= CLEAR_GAP_ALONE:
-        return int(ks[gap.argmax()]), evidence
-    elif (after_gap := (gap >= CLEAR_GAP) & (shortfall <= GAP_ALLOWANCE) & (ks > 2)).any():
-        return int(ks[after_gap].max()), evidence
-    return int(ks[separation.where(eligible, -1).argmax()]), evidence
+class Choice(NamedTuple):
+    k: int
+    reason: str
+    evidence: dict[str, list[float]]  # each `k` that was tried, with its scores
+    labels: np.ndarray | None = None  # of links alone: the communities, in the canonical order
 
 
-def _evidence(diffused: Tensor, walk: Walk) -> dict[str, list[float]]:
-    x, sizes = leading_axes(diffused, AXES)[0], principal_axes(diffused, MOST_CLUSTERS, diffused.mean(0))[0]
-    gaps = (sizes[:-1] / sizes[1:])[: len(sizes) * 2 // 3].tolist()  # the last axes fall away whatever the clusters
-    sample = x[torch.randperm(len(x), device=x.device)[:SAMPLE]]
-    evidence: dict[str, list[float]] = {"k": [], "stability": [], "separation": [], "gap": []}
-    for k in range(2, max(2, min(MOST_CLUSTERS, len(x) // SMALLEST_MEAN_SIZE)) + 1):
-        nearest, cluster = squared_distances(x, kmeans(sample, k, restarts=10)).topk(2, largest=False)
-        members: Tensor = torch.nn.functional.one_hot(cluster[:, 0], k).float()
-        stays = (members * diffuse(walk, walk(members), STABILITY_RESTART)).sum() / len(x)
-        evidence["k"].append(k)
-        evidence["stability"].append(float(stays - members.mean(0).square().sum()))
-        evidence["separation"].append(float((1 - (nearest[:, 0] / nearest[:, 1]).sqrt()).nan_to_num().mean()))
-        evidence["gap"].append(gaps[k - 2] if k - 2 < len(gaps) else 1.0)
-        best = 2 + evidence["stability"].index(max(evidence["stability"]))
-        if k >= 1.25 * best + 6:
+def choose_k(data: Data, trust: Trust = "auto", device: str = "cpu") -> Choice:
+    """It depends on no seed, and not on the order of the items."""
+
+    def choose() -> Choice:
+        signal = SignalChoice(trust=trust, device=device)
+        part = signal.fit_transform(in_canonical_order(data)[0])
+        with seeded(0, pick_device(device)):
+            if not has_structure(part, signal):
+                return Choice(1, "no structure", {"k": [1]})
+            if not part.has_features:
+                return _of_links(part)
+            if (labels := _clear(part, device)) is not None:
+                return Choice(k := int(labels.max()) + 1, "they stand clearly apart", {"k": [k]})
+            return _most_stable(part, Diffusion(restart=signal.choices_["restart"], device=device))
+
+    return reused(("k", data, trust, device), choose)
+
+
+def has_structure(part: Data, signal: SignalChoice) -> bool:
+    """Whether the part of the data that `signal` trusts holds any clusters."""
+    if signal.choices_["trust"] == "neighbours" or signal.choices_.get("significance", 0) > rules.CERTAIN:
+        return True
+    if part.is_vectors:
+        return has_feature_structure(part) or clear_clusters(part, None) is not None
+    if link_structure(part)[0] > rules.STRUCTURED or clear_communities(part) is not None:
+        return True
+    if part.has_features and has_feature_structure(part.without_links()):
+        return True
+    return bool(part.links().nnz) and communities(part)(0).max() > 0 and _repeats(part) > rules.REPEATABLE
+
+
+def _repeats(data: Data) -> float:
+    """How alike two runs of Leiden are, on the nodes that have enough links to be placed."""
+    core = cores(data.edges())[1]
+    return score(*(communities(data)(seed)[core] for seed in range(2)))["ari"] if core.any() else 1.0
+
+
+def _clear_links(data: Data) -> np.ndarray | None:
+    """Clear communities, unless they only join others that Leiden finds again and again."""
+    if (labels := clear_communities(data)) is None or _repeats(data) < rules.REPEATABLE:
+        return labels
+    found = communities(data)(0)
+    kept = modularity(data, np.where(labels < 0, -1 - found, labels)) / modularity(data, found)
+    return labels if kept > rules.MODULARITY_KEPT or labels.max() >= len(np.unique(found[labels >= 0])) else None
+
+
+def _clear(data: Data, device: str) -> np.ndarray | None:
+    if not data.is_vectors:
+        labels = _clear_links(data) if data.n_items <= rules.SAMPLE else None
+        if labels is None or (labels < 0).mean() > rules.LEAKY / 3:
+            return None
+        flow = flow_between(labels + 1, data.edges().tocoo())
+        return labels if flow.trace() > (1 - 1.2 * rules.LEAKY) * flow.sum() else None
+    if (labels := clear_clusters(data, None, device=pick_device(device))) is None:
+        return None
+    # Gaps are all that there is to go by in a plane. In more dimensions, a part may hold clusters that touch.
+    largest = (data.take(np.flatnonzero(labels == part)) for part in np.argsort(-np.bincount(labels))[:3])
+    return labels if len(data.feature_names) <= 2 or not any(map(has_feature_structure, largest)) else None
+
+
+def _of_links(data: Data) -> Choice:
+    """Communities that two searches agree on. Failing that, the fewest that keep nearly all of Leiden's modularity."""
+    edges = data.edges()
+    component, core = cores(edges)
+    labels, reason = _clear_links(data), "they stand clearly apart"
+    if labels is None:
+        labels, reason = np.full(data.n_items, -1), "Leiden's communities, joined while the modularity holds"
+        if core.any():
+            found = renumbered(communities(data)(0)[core])
+            found = np.minimum(np.argsort(np.argsort(-np.bincount(found))), MOST_PIECES)[found]
+            exact = _repeats(data) > rules.REPRODUCED
+            labels[core] = found if exact else _coarsest(found, flow_between(found, edges[core][:, core].tocoo()))
+    if not core.all():  # tiny components share clusters, each with at most a tenth of the edges
+        volumes = np.bincount(component, edges.sum(1) * ~core)
+        shared = ((volumes.cumsum() - volumes) * 10 / (edges.sum() + 1e-30)).astype(int)
+        labels = np.where(core, labels, labels.max() + 1 + shared[component])
+    k = int((labels := renumbered(labels)).max()) + 1
+    return Choice(k, reason, {"k": [k], "modularity": [modularity(data, labels)]}, labels)
+
+
+def _coarsest(pieces: np.ndarray, flow: np.ndarray) -> np.ndarray:
+    flow, owners = flow / flow.sum(), np.arange(len(flow))
+    spare = (1 - rules.MODULARITY_KEPT) * (flow.trace() - np.square(flow.sum(1)).sum())
+    for kept, absorbed in merges(flow):
+        if (spare := spare + 2 * (flow[kept, absorbed] - flow[kept].sum() * flow[absorbed].sum())) < 0:
             break
-    return evidence
+        owners[owners == absorbed] = kept
+    return renumbered(owners[pieces])
+
+
+def _most_stable(data: Data, diffusion: Diffusion) -> Choice:
+    """The k at which walks stay in k-means' clusters, and several views agree on them."""
+    diffused, walk = diffusion.fit_transform(data), diffusion.walk(data)
+    x = leading_axes(diffused, AXES)[0]
+    sample = torch.randperm(len(x), device=x.device)[: 2 * ROWS]
+    found: dict[int, tuple[float, float]] = {}
+
+    def value(k: int) -> float:
+        if k not in found:
+            labels = kmeans_labels(x, k, 3, ROWS)
+            members = ends = torch.from_numpy(indicator(labels).toarray()).to(x.device)
+            for _ in range(rules.STEPS):
+                ends = walk(ends)
+            stability = float((members * ends).sum() / len(x) - members.mean(0).square().sum())
+            views = [kmeans_labels(leading_axes(diffused[sample], axes)[0], k, 3, ROWS) for axes in (k, 2 * k, 4 * k)]
+            pairs = combinations([labels[sample.cpu().numpy()], *views], 2)
+            found[k] = stability, float(np.mean([score(*pair)["ari"] for pair in pairs]))
+        return found[k][0] * found[k][1]
+
+    k = best = 2
+    while k <= min(2.5 * best + 6, max(2, data.n_items // rules.SMALLEST)):
+        best, k = max(best, k, key=value), max(k + 1, round(k * 1.15))
+    best = max(range(round(best / 1.12), round(best * 1.12) + 1, 1 + best // 50), key=value)
+    ks = sorted(found)
+    evidence = {"k": ks, "stability": [found[k][0] for k in ks], "agreement": [found[k][1] for k in ks]}
+    return Choice(best, "the most stable and agreed", evidence)

@@ -15,11 +15,6 @@ from graphclust.parameters import Size
 from graphclust.preprocessing.stage import Stage
 
 
-def describes_new_items(layout: dict[str, Any]) -> bool:
-    """Whether the feature matrix means the same in other data. A row of an adjacency does not."""
-    return bool(layout["own"] or layout["objects"])
-
-
 class Features(Stage):
     """The items' features or, where there are none, their neighbours or memberships. Sparse ones stay sparse."""
 
@@ -28,7 +23,7 @@ class Features(Stage):
         return to_matrix(data.feature_matrix(self.layout_), self.place)
 
     def _transform(self, data: Data) -> Matrix:
-        if not describes_new_items(self.layout_):
+        if not (self.layout_["own"] or self.layout_["objects"]):  # a row of an adjacency means nothing in other data
             raise InputError("Items without features cannot be placed. Fit on old and new items together.")
         return to_matrix(data.feature_matrix(self.layout_), self.place)
 

@@ -14,7 +14,7 @@ from graphclust.ops.dense import matmul
 from graphclust.ops.discriminant import discriminant, evidence_weights
 from graphclust.ops.knn import nearest_rows
 from graphclust.ops.sparse import inverse
-from graphclust.preprocessing.features import Reduction, describes_new_items
+from graphclust.preprocessing.features import Reduction
 from graphclust.preprocessing.recognition import Names, Recognition
 from graphclust.preprocessing.stage import Stage
 
@@ -46,7 +46,7 @@ class Placement(Stage):
         labels, tested = torch.from_numpy(self.labels_[kept]).long(), kept[:TESTED]
         own, votes = torch.zeros(len(tested), k), self._fitted_votes(data, members, tested)
         self.reduction_ = self.points_ = None
-        if describes_new_items(self.recognition_.layout_) and (self.use_features or data.is_vectors):
+        if data.has_features and (self.use_features or data.is_vectors):
             self.reduction_ = Reduction(device=self.device)
             x = self.reduction_.fit_transform(data)[torch.from_numpy(kept)].cpu()
             self.discriminant_, own = discriminant(x, labels, k, SHRINKAGE), _held_out_scores(x, labels, k)

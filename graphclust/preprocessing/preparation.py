@@ -2,51 +2,58 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
 from graphclust.data import Data
 from graphclust.data.convert import COMPONENTS, NEIGHBOURS
-from graphclust.ops.dense import matmul
+from graphclust.ops.dense import matmul, unit_rows
 from graphclust.ops.diffusion import Walk
+from graphclust.ops.linkage import indicator
 from graphclust.ops.reduction import FEW_DIMENSIONS, even_rows, evenness, leading_axes, project
 from graphclust.ops.sparse import Sparse
 from graphclust.parameters import Chance, Share, Size
+from graphclust.preprocessing import rules
 from graphclust.preprocessing.diffusion import RESTART, Diffusion
+from graphclust.preprocessing.placement import Placement
+from graphclust.preprocessing.separation import clear_clusters, clear_communities, with_strays
 from graphclust.preprocessing.stage import Stage
 from graphclust.preprocessing.trust import SignalChoice, Trust
 
+CODE_WIDTH, CONTRACTION = 32, 0.03
 SHARPENING_FLOOR = 3.0  # times the mean roughness; the higher, the gentler the damping
 
 
 class Preparation(Stage):
     """`SignalChoice`, `Diffusion`, `axes_per_cluster` x `n_clusters` leading axes, and sharpening.
 
-    To `sharpen` is to damp the directions in which items differ most from their neighbours.
+    To `sharpen` is to damp the directions in which items differ most from their neighbours. To `separate` is to
+    draw each cluster's items together, if exactly `n_clusters` clusters are beyond doubt.
     """
 
     n_clusters: Size
-    trust: Trust = "both"
+    trust: Trust = "auto"
     n_components: Size = COMPONENTS
     n_neighbours: Size = NEIGHBOURS
     restart: Chance = RESTART
     similarity_share: Share | None = None
     axes_per_cluster: Size = 4
     sharpen: bool = True
+    separate: bool = True
 
     def _fit(self, data: Data, *more: Any) -> Tensor:
-        restart, share, self.signal_ = self.restart, self.similarity_share, None
+        restart, self.signal_, self.placement_ = self.restart, None, None
         if self.trust != "both" and not data.is_vectors:
-            self.signal_ = SignalChoice(n_clusters=self.n_clusters, trust=self.trust, device=self.device)
-            data, choices = self.signal_.fit_transform(data), self.signal_.choices_
-            if choices["trust"] != "both":
-                restart, share = max(restart, choices["restart"]), choices.get("similarity_share", share)
+            self.signal_ = SignalChoice(trust=self.trust, device=self.device)
+            data = self.signal_.fit_transform(data)
+            restart = max(restart, self.signal_.choices_["restart"] * data.is_vectors)
         self.diffusion_ = Diffusion(
             n_components=self.n_components,
             n_neighbours=self.n_neighbours,
             restart=restart,
-            similarity_share=share,
+            similarity_share=self.similarity_share,
             device=self.device,
         )
         x, self.axes_ = leading_axes(self.diffusion_.fit_transform(data), self.axes_per_cluster * self.n_clusters)
@@ -55,21 +62,42 @@ class Preparation(Stage):
             x = matmul(x, damping)
             self.sharpening_ = {"damping": damping} | evenness(x, len(self.axes_["axes"]))
             even_rows(x, self.sharpening_)
-        return self._padded(x)
+        x = self._padded(x)
+        if (labels := self._clear(data, x)) is None:
+            return x
+        self.placement_ = Placement(device=self.device).fit(data, labels)
+        return self._drawn_together(x, torch.from_numpy(indicator(labels).toarray()))
 
     def _transform(self, data: Data) -> Tensor:
-        x = project(self.diffusion_.transform(self._trusted(data)), self.axes_)
+        data = self.trusted(data)
+        x = project(self.diffusion_.transform(data), self.axes_)
         if self.sharpen:
             x = even_rows(matmul(x, self.sharpening_["damping"]), self.sharpening_)
-        return self._padded(x)
+        x = self._padded(x)
+        return x if self.placement_ is None else self._drawn_together(x, self.placement_.transform(data))
 
     def similar(self, data: Data) -> tuple[Sparse | None, float]:
         """The features' kNN graph, if walks take it beside the data's links, and its share of their steps."""
         share = 0.0 if data.is_vectors else self.diffusion_.share_
-        return self.diffusion_.similar(self._trusted(data)) if share else None, share
+        return self.diffusion_.similar(self.trusted(data)) if share else None, share
 
-    def _trusted(self, data: Data) -> Data:
+    def trusted(self, data: Data) -> Data:
         return data if self.signal_ is None else self.signal_.transform(data)
+
+    def _clear(self, data: Data, x: Tensor) -> np.ndarray | None:
+        if not self.separate:
+            return None
+        if not data.has_features:
+            labels = clear_communities(data)
+            return None if labels is None or labels.max() + 1 != self.n_clusters else with_strays(labels, data.edges())
+        affordable = data.is_vectors or data.n_items <= rules.SAMPLE
+        return clear_clusters(data, self.n_clusters, x, self.place) if affordable else None
+
+    def _drawn_together(self, x: Tensor, members: Tensor) -> Tensor:
+        """`x`, shrunk, after a code for each cluster: an axis of its own, or a random direction if there are many."""
+        k = members.shape[1]
+        codes = unit_rows(torch.randn(k, CODE_WIDTH, generator=torch.Generator().manual_seed(0)))
+        return torch.cat([(members if k <= CODE_WIDTH else members @ codes).to(x.device), x * CONTRACTION], dim=1)
 
     def _padded(self, x: Tensor) -> Tensor:
         """In few dimensions length tells clusters apart. A constant coordinate keeps it visible to cosines."""

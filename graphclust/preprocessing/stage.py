@@ -66,7 +66,7 @@ class Stage(Estimator):
     def transform(self, data: Any) -> Any:
         check_is_fitted(self)
         fitted_on, result = vars(self).get("_last", (None, None))
-        return result if data is fitted_on else _run(self._transform, data)
+        return result if data is fitted_on and result is not None else _run(self._transform, data)
 
     @property
     def place(self) -> torch.device:

@@ -1,77 +1,143 @@
-"""`auto`: chooses what to trust and how far to diffuse, combines views, and redraws the clusters' borders."""
+"""`auto`: a weighted consensus of many cheap clusterings.
 
+    candidates = k-means on each of several views, also with more centres joined to k along walks; and Leiden
+    w_c = exp(−H_c / θ)             H_c is the mean entropy of how the candidates cut their cluster c
+    s_ij = Σ_{c ∋ i, j} w_c         average linkage on s gives k clusters, and a discriminant mends their borders
+
+preprocessing/rules.py has the constants.
+"""
+
+import warnings
 from typing import Any, ClassVar, Literal
 
+import numpy as np
+import scipy.sparse as sp
 import torch
 from torch import Tensor
 
 from graphclust.data import Data
-from graphclust.methods.auto.merging import split_and_merge, staying_share
-from graphclust.methods.auto.views import MultiViewKMeans
+from graphclust.data.convert import as_walk
+from graphclust.errors import NoStructureWarning
+from graphclust.methods.auto.candidates import kmeans_candidates, leiden_candidates, walk_ends
+from graphclust.methods.auto.consensus import consensus
+from graphclust.methods.auto.views import spectral_view, views_of
 from graphclust.models.base import Clusterer
 from graphclust.models.run import Answer, Run
-from graphclust.ops.dense import matmul, some_rows
-from graphclust.ops.discriminant import self_trained_discriminant
+from graphclust.ops.dense import matmul
+from graphclust.ops.diffusion import Walk
+from graphclust.ops.discriminant import discriminant
+from graphclust.ops.linkage import indicator
+from graphclust.ops.reduction import leading_axes
 from graphclust.parameters import Positive, Size
-from graphclust.preprocessing import SignalChoice
+from graphclust.preprocessing import Diffusion, SignalChoice, rules
+from graphclust.preprocessing.choose_k import has_structure
+from graphclust.preprocessing.separation import clear_clusters, clear_communities, communities, cores, with_strays
 from graphclust.preprocessing.trust import Trust
 
-STRAYING_BELOW = 0.7  # the share of steps that stay in their cluster
-USUAL_MARGIN = 3.0  # the median log-odds of an item's cluster against the next, in the confidences
+DOUBT = 0.95  # the share of the probability that is spread evenly where the data gives no reason for a cluster
 
 
 class Auto(Clusterer):
     """The recommended method for your own data. `choices_` holds what it decided, and on what evidence."""
 
     trust: Trust = "auto"
-    shrinkage: Positive = 4.0  # of the discriminant's covariance
-    batch_size: Size | Literal["auto"] | None = "auto"
+    shrinkage: Positive = rules.SHRINKAGE  # of the discriminant's covariance
+    batch_size: Size | Literal["auto"] | None = "auto"  # the most items in the consensus
 
-    search_space: ClassVar[dict[str, Any]] = {"trust": ["auto", "both", "features"], "shrinkage": (0.4, 20.0)}
+    ignores_order = True
+    search_space: ClassVar[dict[str, Any]] = {"trust": ["auto", "both", "features"], "shrinkage": (0.1, 10.0)}
 
     def cluster(self, data: Data, run: Run) -> Answer:
-        data = run.through("signal", SignalChoice(n_clusters=run.k, trust=self.trust), data)
+        data = run.through("signal", SignalChoice(trust=self.trust), data)
         choices = dict(run.stages["signal"].choices_)
-        settings = {"restart": choices["restart"], "similarity_share": choices.get("similarity_share")}
-        first = MultiViewKMeans(**settings, trust="both", batch_size=self.batch_size).cluster(data, run)
-        diffusion = run.stages["features"].diffusion_
+        choices["similarity_share"], k = 0.0, run.k
+        if k == 1:
+            return Answer(torch.zeros(data.n_items, 1), torch.ones(data.n_items, 1), {"choices": choices})
+        if data.has_features:
+            diffusion = Diffusion(restart=choices["restart"], device=str(run.device)).fit(data)
+            choices["similarity_share"] = diffusion.share_
+            embedding, probabilities = self._by_features(data, diffusion, k)
+        else:
+            embedding, probabilities = _by_links(data, run)
+        if not has_structure(data, run.stages["signal"]):
+            message = f"The data shows no cluster structure, so its {k} clusters are arbitrary."
+            warnings.warn(message, NoStructureWarning, stacklevel=3)
+            probabilities = probabilities * (1 - DOUBT) + DOUBT / k
+        return Answer(embedding, probabilities, {"choices": choices})
+
+    def _by_features(self, data: Data, diffusion: Diffusion, k: int) -> tuple[Tensor, Tensor]:
         own, diffused, walk = diffusion.reduction_.transform(data), diffusion.transform(data), diffusion.walk(data)
-        choices["similarity_share"] = diffusion.share_
+        size = rules.SAMPLE if self.batch_size == "auto" else self.batch_size or data.n_items
+        embedding, whole, rows = leading_axes(diffused, 4 * k)[0], data.n_items <= size, np.arange(data.n_items)
+        if (whole or data.is_vectors) and (labels := clear_clusters(data, k, embedding, own.device)) is not None:
+            return embedding, _with_neighbours(labels, k, walk, own.device)
 
-        # A cluster is one piece, except among plain measurements, where it may be several that touch.
-        pieces, owners = first.probabilities.argmax(1), torch.arange(run.k, device=run.device)
-        if diffusion.reduction_.on_manifold(data):
-            pieces, owners = split_and_merge(first.embedding.to_dense(), pieces, run.k, walk)
+        steps = sp.diags_array((1 - diffusion.share_) / (data.edges().sum(1) + 1e-30)) @ data.edges()
+        if diffusion.share_:
+            steps += diffusion.share_ * diffusion.similar(data).row_normalised().to_scipy()
+        if whole:
+            walks = walk_ends(steps)
+        else:  # the ends of some walks are the sample
+            walks = walk_ends(steps, max(size // 2, 10 * k))
+            rows, ends = np.unique(walks.coords, return_inverse=True)
+            walks = sp.coo_array((walks.data, ends), (len(rows),) * 2)
+        index = torch.from_numpy(rows).long().to(own.device)
+        views = views_of(data, diffusion, walk, k, index)
+        found = [found for view in views.values() for found in kmeans_candidates(view, k, walks)]
+        if whole and not data.is_vectors:
+            found += leiden_candidates(communities(data), rows, k, walks)
+        votes = consensus(found, k, own.device)
 
-        # The views mix an item with its neighbours in fixed shares. A discriminant sees them apart, and
-        # learns how much each is worth. Diffused neighbours only add something where walks soon stray.
-        staying = staying_share(owners[pieces], run.k, walk)
-        direct, walked = [diffused, own], [own, diffused] if staying < STRAYING_BELOW else [own]
-        # A mean over straying neighbours is small, so it takes less shrinkage to drown it.
-        shrinkage = self.shrinkage * (0.1 if len(walked) > 1 else 1)
-        sample = torch.cat([*map(some_rows, direct), *(some_rows(walk(part)) for part in walked)], dim=1)
-        weights = self_trained_discriminant(sample, some_rows(pieces), len(owners), shrinkage)
-        votes = list(map(matmul, direct + walked, weights[:-1].split(own.shape[1])))
-        by_piece = votes[0] + votes[1] + walk(sum(votes[3:], votes[2])) + weights[-1]
-        scores = torch.stack([by_piece[:, owners == cluster].amax(1) for cluster in range(run.k)], dim=1)
-        margin = _median_margin(some_rows(scores))
-        return Answer(first.embedding, (scores * (USUAL_MARGIN / margin)).softmax(1), {"choices": choices})
+        # The views mix an item with its neighbours in fixed shares. A discriminant learns what each is worth.
+        parts, clusters = [own, diffused, walk(own)], votes.argmax(1)
+        for _ in range(1 if whole else rules.ROUNDS):
+            weights = discriminant(torch.cat([part[index] for part in parts], dim=1), clusters, k, self.shrinkage)
+            biases = weights[-1] + (clusters.bincount(minlength=k) + 0.1).log()
+            scores = sum(map(matmul, parts, weights[:-1].split(own.shape[1])), biases)
+            clusters = scores[index].argmax(1)
+        return embedding, votes.lerp(scores.softmax(1), rules.DISCRIMINANT_SHARE) if whole else scores.softmax(1)
 
     def summary(self) -> list[str]:
         choices = self.choices_
-        believed = "structure and features" if choices["trust"] == "both" else f"the {choices['trust']} alone"
-        lines = [
-            f"trusted {believed}; diffused over about {1 / choices['restart']:.0f} steps, "
-            f"{choices['similarity_share']:.0%} of them to similar items"
-        ]
+        believed = {"both": "structure and features", "neighbours": "whom each node links to"}
+        lines = [f"trusted {believed.get(choices['trust']) or 'the {trust} alone'.format(**choices)}"]
         if "agreement" in choices:
             lines.append(
-                f"neighbours share a cluster of the features {100 * choices['agreement']:.1f} points more often "
-                f"than by chance ({choices['significance']:.1f} standard deviations)"
+                f"neighbours' features agree {100 * choices['agreement']:.1f} points more than by chance "
+                f"({choices['significance']:.1f} standard deviations)"
+            )
+        if choices.get("disagree"):
+            lines.append(
+                "the links and the features each have clusters, but different ones: "
+                "model.trust=structure follows the links, and model.trust=features the features"
             )
         return lines
 
 
-def _median_margin(scores: Tensor) -> Tensor:
-    best = scores.topk(min(2, scores.shape[1])).values
-    return (best[:, 0] - best[:, -1]).median().clamp(1e-6, 1e6)
+def _by_links(data: Data, run: Run) -> tuple[Tensor, Tensor]:
+    k, edges, walk = run.k, data.edges(), as_walk(data, run.device)
+    labels = clear_communities(data) if run.start is None else run.start
+    if labels is not None and labels.max() + 1 == k:
+        votes = _with_neighbours(with_strays(labels, edges), k, walk, run.device)
+        return walk(votes), votes
+
+    component, core = cores(edges)
+    rows = np.flatnonzero(core | (core.sum() < 2 * k))
+    view, walks = spectral_view(data, walk, k, run.device), walk_ends(edges[rows][:, rows])
+    found = [*kmeans_candidates(view[rows], k, walks)]
+    found += leiden_candidates(communities(data), rows, k, walks, rules.LEIDEN_ALONE)
+    shares, labels = consensus(found, k, run.device).cpu().numpy(), np.full(data.n_items, -1)
+    labels[rows] = shares.argmax(1)
+    probabilities = indicator(with_strays(labels, edges), k).toarray() * (1 - DOUBT) + DOUBT / k
+    probabilities[rows] = shares
+    # Nothing says where to cut a small component, while others have to share a cluster.
+    sizes = np.bincount(component)
+    small = (sizes[component] <= data.n_items / k) & (len(sizes) >= k)
+    probabilities[small] = (indicator(component).T @ probabilities / sizes[:, None])[component[small]]
+    return view, torch.from_numpy(probabilities)
+
+
+def _with_neighbours(labels: np.ndarray, k: int, walk: Walk, device: torch.device) -> Tensor:
+    """Probabilities that are just over half an item's own cluster, and for the rest its neighbours'."""
+    members = torch.from_numpy(indicator(labels, k).toarray()).to(device)
+    return members.lerp(walk(members), 0.45)

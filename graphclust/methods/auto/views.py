@@ -1,81 +1,66 @@
-"""The first step of `auto`: k-means on several views of the diffused features, side by side."""
-
-from collections.abc import Sequence
+"""Several embeddings of the same items. Each is good on some data and poor on other."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from graphclust.data import Data
+from graphclust.data.convert import as_edges, as_walk
 from graphclust.losses.contrastive import nt_xent
-from graphclust.models.deep import DeepClusterer
-from graphclust.models.inputs import HypergraphInputs, Inputs
-from graphclust.models.network import Losses, Network
-from graphclust.models.run import Answer, Run
-from graphclust.models.training import Trainer
-from graphclust.nn.centres import Centres
-from graphclust.ops.dense import SOME_ROWS, matmul, some_rows, unit_rows
-from graphclust.ops.sparse import Sparse
-from graphclust.parameters import Count, Positive, Size
+from graphclust.ops.adam import Adam
+from graphclust.ops.dense import matmul, unit_rows
+from graphclust.ops.diffusion import Walk, blend, diffuse, neighbour_walk
+from graphclust.ops.knn import undirected
+from graphclust.ops.reduction import leading_axes, project
+from graphclust.ops.spectrum import leading_eigenvectors
+from graphclust.preprocessing import Diffusion, Neighbours, rules
 
-EMBEDDING_AXES = 4  # for each cluster, in the answer's embedding
-
-
-class ViewsNetwork(Network):
-    """Each view is the input's leading axes under a linear map of its own, on the unit sphere."""
-
-    replayable = True
-
-    def __init__(self, model: "MultiViewKMeans", n_features: int, k: int) -> None:
-        super().__init__()
-        self.model, self.fixed_width = model, min(n_features, model.fixed_axes * k)
-        widths = sorted({min(n_features, axes * k) for axes in model.learned_axes})
-        self.maps = nn.ParameterList(torch.eye(width) for width in widths)
-        self.centres = Centres(k, self.fixed_width + sum(widths))
-
-    def views(self, x: Tensor) -> list[Tensor]:
-        """The fixed view, and then the learned ones."""
-        learned = [matmul(x[:, : len(weight)].contiguous(), weight) for weight in self.maps]
-        return [unit_rows(view) for view in (x[:, : self.fixed_width], *learned)]
-
-    def embed(self, x: Tensor) -> Tensor:
-        return torch.cat([view.float() for view in self.views(x)], dim=1)
-
-    def loss(self, inputs: Inputs) -> Losses:
-        model, views = self.model, self.views(inputs.x.to_dense())[1:]
-        around = inputs.surroundings(torch.cat(views, dim=1), model.positive_hops)
-        pairs = zip(views, around.split([view.shape[1] for view in views], dim=1), strict=True)
-        terms = [nt_xent(view, view, model.temperature, model.negatives, positives) for view, positives in pairs]
-        return {"contrastive": torch.stack(terms).mean()}
-
-    def settle(self, inputs: Inputs) -> None:
-        self.centres.fit(self.embed(some_rows(inputs.x.to_dense())), restarts=self.model.restarts)
-
-    def answer(self, inputs: Inputs) -> Answer:
-        x = inputs.x.to_dense()
-        probabilities = torch.cat([self.centres(self.embed(rows)) for rows in x.split(SOME_ROWS)])
-        return Answer(x[:, : EMBEDDING_AXES * self.centres.centres.shape[0]], probabilities)
+MOST_EIGENVECTORS = 128
+STEPS, BATCH, NEGATIVES, RATE, TEMPERATURE = 20, 2048, 256, 0.003, 0.5  # of the learned view
 
 
-class MultiViewKMeans(DeepClusterer):
-    """Views keep few, more or all axes. All but one learn to bring each item close to its surroundings."""
+def views_of(data: Data, diffusion: Diffusion, walk: Walk, k: int, rows: Tensor) -> dict[str, Tensor]:
+    """`rules.VIEWS` of the items at `rows`. Those that need a search of the whole data are only made for all."""
+    own, diffused = diffusion.reduction_.transform(data), diffusion.transform(data)
+    # The directions in which neighbours differ least weigh most.
+    differences = walk(own)[rows] - own[rows]
+    roughness = matmul(differences.T, differences).double()
+    roughness.diagonal().add_(roughness.diagonal().mean() / 2 + 1e-9)
+    metric = torch.linalg.cholesky(roughness).inverse().T.float()
+    smooth, axes = leading_axes(matmul(diffused[rows], metric), 8 * k)
 
-    axes_per_cluster: Size = 16
-    fixed_axes: Size = 2
-    learned_axes: Sequence[Size] = (2, 6, 16)
-    temperature: Positive = 0.5
-    positive_hops: Size = 2
-    negatives: Size = 512
-    restarts: Size = 40
-    epochs: Count = 25
-    learning_rate: Positive = 8e-3
+    def on_both_graphs() -> Tensor:
+        similar = neighbour_walk(undirected(Neighbours(device=diffusion.device).fit_transform(data), 0.5))
+        step = blend(lambda: as_walk(data, own.device), lambda: similar, 1 if data.is_vectors else 0.5)
+        return leading_axes(diffuse(step, own, 0.1), 4 * k)[0]
 
-    def inputs(self, data: Data, run: Run) -> Inputs:
-        if not data.groups():
-            return super().inputs(data, run)
-        return HypergraphInputs(self.prepared_features(data, run), lambda: Sparse.from_scipy(data.links(), run.device))
+    makers = {
+        "diffused": lambda: leading_axes(diffused[rows], 4 * k)[0],
+        "smooth": lambda: leading_axes(smooth, 2 * k)[0],
+        "learned": lambda: _learned(smooth, project(matmul(walk(walk(diffused))[rows], metric), axes)),
+    }
+    if len(rows) == data.n_items:
+        makers |= {"both graphs": on_both_graphs, "eigenvectors": lambda: spectral_view(data, walk, k, own.device)}
+    return {name: make() for name, make in makers.items() if name in rules.VIEWS}
 
-    def build(self, inputs: Inputs, run: Run) -> ViewsNetwork:
-        return ViewsNetwork(self, inputs.x.shape[1], run.k)
 
-    def train(self, network: ViewsNetwork, trainer: Trainer) -> None:
-        trainer.stage("sharpen", network.loss, self.epochs, self.learning_rate)
+def spectral_view(data: Data, walk: Walk, k: int, device: torch.device) -> Tensor:
+    """The first k eigenvectors as they are and 2k by their strength, diffused."""
+    edges, regularisation = as_edges(data, device=device), 0.1 if data.is_vectors else 1.0
+    values, vectors = leading_eigenvectors(edges, min(2 * k, MOST_EIGENVECTORS), regularisation, 0.01)
+    x = torch.cat([unit_rows(vectors[:, :k]), 0.7 * unit_rows(vectors * values.clamp(min=0) ** 2)], dim=1)
+    return leading_axes(diffuse(walk, x, 0.1), 4 * k)[0]
+
+
+def _learned(x: Tensor, around: Tensor) -> Tensor:
+    """A linear map, trained to bring each item close to its surroundings and away from the others."""
+    if x.shape[1] < 16:  # in few dimensions, length tells clusters apart
+        return x
+    weight = torch.eye(x.shape[1], device=x.device, requires_grad=True)
+    optimiser = Adam([([weight], RATE)])
+    for _ in range(STEPS):
+        batch = torch.randperm(len(x), device=x.device)[:BATCH]
+        mapped = matmul(x[batch], weight)
+        view = unit_rows(mapped)
+        nt_xent(view, view, TEMPERATURE, NEGATIVES, unit_rows(matmul(around[batch], weight))).backward()
+        optimiser.step()
+    return unit_rows(matmul(x, weight.detach()))

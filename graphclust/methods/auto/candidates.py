@@ -1,0 +1,60 @@
+"""Cheap clusterings into k clusters, whose faults differ."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from graphclust.ops.communities import Communities
+from graphclust.ops.kmeans import kmeans_labels
+from graphclust.ops.linkage import flow_between, joined, renumbered
+from graphclust.ops.reduction import leading_axes
+from graphclust.preprocessing import rules
+
+ROWS = 3000  # on which centres and weights are fitted
+WALKS = 200_000
+
+
+def walk_ends(steps: sp.csr_array, count: int = WALKS) -> sp.coo_array:
+    """The two ends of `count` random walks of two steps, with their middles spread evenly over the items."""
+    rng = np.random.default_rng(int(torch.randint(2**31, ())))
+    middles = rng.permutation(np.flatnonzero(np.diff(steps.indptr)))[:count]
+    rows = steps[middles]
+    totals = np.append(0, rows.data.cumsum(dtype=float))
+    low, high = (np.resize(totals[ends], count * bool(len(middles))) for ends in (rows.indptr[:-1], rows.indptr[1:]))
+    draws = np.searchsorted(totals, low + rng.random((2, len(low))) * (high - low), side="right") - 1
+    return sp.coo_array((np.ones(len(low)), rows.indices[draws.clip(max=rows.nnz - 1)]), steps.shape)
+
+
+def kmeans_candidates(view: Tensor, k: int, walks: sp.coo_array) -> Iterator[np.ndarray]:
+    """k-means with k centres, and with more, whose pieces are joined to k by the walks between them."""
+    # With its first k axes at one size, a small cluster's axis counts as a large one's.
+    first = leading_axes(view, k)[0]
+    for x in (view, leading_axes(first / first.std(0).clamp(min=1e-6), k)[0])[: 1 + rules.WHITENED]:
+        pieces: dict[float, np.ndarray] = {}
+        for multiple, by_cut in rules.CUTS:
+            if multiple not in pieces:
+                count = k if multiple == 1 else max(k, min(int(multiple * k) + 1, len(x) // 2))
+                pieces[multiple] = kmeans_labels(x, count, 4 if multiple == 1 else 1, ROWS)
+            yield _joined(pieces[multiple], k, walks, by_cut)
+
+
+def leiden_candidates(
+    search: Communities, rows: np.ndarray, k: int, walks: sp.coo_array, votes: int = 1
+) -> Iterator[np.ndarray]:
+    """Communities of the items at `rows`, joined to k. Those by average linkage are given `votes` times."""
+    seed = int(torch.randint(2**31, ()))
+    for resolution in rules.RESOLUTIONS:
+        pieces = renumbered(search(seed, resolution * max(1, k / 10))[rows])
+        # Walks say too little of the least communities, so they are one remainder.
+        sizes = np.bincount(pieces)
+        count = np.clip(np.count_nonzero(sizes >= max(3, len(pieces) / k / 30)), k, 10 * k + 100)
+        pieces = np.minimum(np.argsort(np.argsort(-sizes, kind="stable")), count)[pieces]
+        yield from [_joined(pieces, k, walks, False)] * votes
+        yield _joined(pieces, k, walks, True)
+
+
+def _joined(pieces: np.ndarray, k: int, walks: sp.coo_array, by_cut: bool) -> np.ndarray:
+    return pieces if pieces.max() < k else joined(flow_between(pieces, walks), k, by_cut=by_cut)[pieces]

@@ -1,0 +1,62 @@
+"""One clustering from many (after Huang, Wang, Lai 2018). No items x items matrix is held."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from graphclust.methods.auto.candidates import ROWS
+from graphclust.ops.dense import unit_rows
+from graphclust.ops.kmeans import kmeans_labels
+from graphclust.ops.linkage import indicator, joined, merges, renumbered
+from graphclust.ops.sparse import Sparse
+from graphclust.preprocessing import rules
+
+MOST_AXES = 192
+
+
+def consensus(found: Sequence[np.ndarray], k: int, device: torch.device) -> Tensor:
+    """Items x k: how the candidates vote for each cluster of their consensus."""
+    members = sp.hstack([indicator(labels) for labels in found], format="csr")
+    sample = members[torch.randperm(members.shape[0])[: max(ROWS, 10 * k)].numpy()]
+    # A cluster counts for as much as the other candidates leave it whole.
+    shared = sp.csr_array(sample.T @ sample)
+    shares = shared.data / np.repeat(shared.diagonal(), np.diff(shared.indptr))
+    entropy = sp.csr_array((-shares * np.log2(shares), shared.indices, shared.indptr), shared.shape).sum(1) / len(found)
+    weights = np.exp(-(entropy - entropy.min()) / rules.ENTROPY_SCALE)
+
+    roots = sp.diags_array(np.sqrt(weights))
+    gram, weighted = (Sparse.from_scipy(matrix, device) for matrix in (roots @ shared @ roots, members @ roots))
+    count = max(k, min(rules.PIECES * (k + 1), members.shape[0] // 2))
+    axes = torch.randn(len(gram), min(count, MOST_AXES, len(gram)), device=device)
+    for _ in range(3):
+        axes = torch.linalg.qr(gram @ axes).Q
+    points = unit_rows(weighted @ axes)
+
+    # Average linkage, unlike k-means, lets the sizes be uneven.
+    pieces = kmeans_labels(points, count, 1, ROWS)
+    sums = indicator(pieces).T @ points.cpu().numpy()
+    labels = _without_slivers(sums @ sums.T, np.bincount(pieces), k)[pieces]
+    means = unit_rows(torch.from_numpy(indicator(labels, k).T @ points.cpu().numpy())).to(device)
+    labels = (points @ means.T).argmax(1).cpu().numpy()
+
+    held = (members.T @ indicator(labels, k)).toarray()
+    votes = members @ (held * (weights / held.sum(1))[:, None])
+    votes = votes / votes.sum(1, keepdims=True) + indicator(labels, k) * rules.OWN_VOTE
+    return torch.from_numpy(votes / votes.sum(1, keepdims=True)).float().to(device)
+
+
+def _without_slivers(similarity: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:
+    """Each piece's cluster, at the coarsest level with k clusters of some size. Outliers would use clusters up."""
+    least, owners, best = rules.SLIVER * sizes.sum() / k, np.arange(len(sizes)), None
+    for kept, absorbed in merges(similarity.astype(float), sizes):
+        if np.count_nonzero(np.bincount(owners, sizes) > least) == k:
+            best = owners.copy()
+        owners[owners == absorbed] = kept
+    if best is None:
+        return joined(similarity, k, sizes)
+    large = np.flatnonzero(np.bincount(best, sizes) > least)
+    closeness = similarity @ (best[:, None] == large) / np.bincount(best, sizes)[large]
+    return renumbered(np.where(np.isin(best, large), best, large[closeness.argmax(1)]))

@@ -1,0 +1,63 @@
+"""Joins pieces of a clustering, two at a time, by what flows between them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import scipy.sparse as sp
+
+
+def flow_between(labels: np.ndarray, graph: sp.coo_array) -> np.ndarray:
+    """The symmetric pieces x pieces sums of `graph`'s entries."""
+    count = int(labels.max()) + 1
+    flow = np.bincount(labels[graph.row] * count + labels[graph.col], graph.data, count**2).reshape(count, count)
+    return (flow + flow.T) / 2
+
+
+def merges(flow: np.ndarray, sizes: np.ndarray | None = None, by_cut: bool = False) -> Iterator[tuple[int, int]]:
+    """Each (kept, absorbed) pair in turn, until one piece is left. `flow` is updated after each is handed out.
+
+    Average linkage joins the pair with the most flow for its `sizes`, which are the pieces' volumes by default.
+    `by_cut` joins the pair that most lowers the normalised cut. Among pieces without flow, small ones go first.
+    """
+    sizes = (flow.sum(1) if sizes is None else sizes) + 1e-9
+    alive, pieces = np.ones(len(flow), bool), np.arange(len(flow))
+
+    def scores(rows: np.ndarray) -> np.ndarray:
+        own, inside = sizes[rows, None], flow.diagonal()
+        found = (flow[rows] + 1e-12) / (own * sizes)
+        if by_cut:
+            staying = inside / sizes
+            found = (inside[rows, None] + inside + 2 * flow[rows]) / (own + sizes) - staying[rows, None] - staying
+        return np.where(alive & (rows[:, None] != pieces), found, -np.inf)
+
+    best, partner, stale = np.empty(len(flow)), pieces.copy(), pieces
+    for _ in pieces[1:]:
+        fresh = scores(stale)
+        best[stale], partner[stale] = fresh.max(1), fresh.argmax(1)
+        kept = int(best.argmax())
+        absorbed = int(partner[kept])
+        yield kept, absorbed
+        flow[kept] += flow[absorbed]
+        flow[:, kept] += flow[:, absorbed]
+        sizes[kept] += sizes[absorbed]
+        alive[absorbed], best[absorbed] = False, -np.inf
+        stale = np.flatnonzero(alive & ((partner == kept) | (partner == absorbed)))
+
+
+def joined(flow: np.ndarray, k: int, sizes: np.ndarray | None = None, by_cut: bool = False) -> np.ndarray:
+    """Each piece's cluster, once `merges` has left k of them."""
+    owners = np.arange(len(flow))
+    for _, (kept, absorbed) in zip(range(len(flow) - k), merges(flow.astype(float), sizes, by_cut), strict=False):
+        owners[owners == absorbed] = kept
+    return renumbered(owners)
+
+
+def renumbered(labels: np.ndarray) -> np.ndarray:
+    """Labels from 0, without gaps."""
+    return (np.bincount(labels) > 0).cumsum()[labels] - 1
+
+
+def indicator(labels: np.ndarray, k: int | None = None) -> sp.csr_array:
+    """Items x clusters."""
+    n = len(labels)
+    return sp.csr_array((np.ones(n, np.float32), labels, np.arange(n + 1)), shape=(n, k or labels.max() + 1))

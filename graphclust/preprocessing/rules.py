@@ -1,0 +1,37 @@
+"""The constants of `auto` and of the decisions that every model shares. docs/auto.md shows what each rule is worth."""
+
+# What to trust
+SIGNIFICANT, CERTAIN = 4.0, 25.0  # standard deviations of chance, by which neighbours' features correlate
+STRUCTURED = 1.1  # times what links or features without structure give
+AMPLE_SUPPORT, ABUNDANT_SUPPORT = 0.5, 6.0  # that correlation times the mean degree
+SHALLOWEST_RESTART = 0.4
+
+# Clusters beyond doubt
+SMALLEST = 4  # items; fewer make no cluster
+VALLEY, VALLEY_SIGNIFICANCE = 0.35, 3.0  # the density between two clusters over theirs; standard deviations
+BRIDGE = 2.0  # fewer pairs of mutual neighbours than this do not join two clusters
+LEAKY = 0.3  # a cluster with more of its links outside is not beyond doubt
+REPRODUCED = 0.95  # the ARI between two searches
+
+# Choosing k
+REPEATABLE = 0.6  # the ARI between two runs of Leiden, above which its communities are not arbitrary
+STEPS = 4  # of the walks whose stability is measured
+MODULARITY_KEPT = 0.95  # of Leiden's, when its communities are joined
+
+# Candidates
+VIEWS = ("diffused", "smooth", "learned", "both graphs", "eigenvectors")
+WHITENED = True  # whether each view also counts on k axes of one size
+# For each view: the pieces as a multiple of k, and whether they are joined by the cut or by average linkage.
+CUTS = ((1, False), (1.25, False), (2, False), (3, False), (3, True))
+RESOLUTIONS = (0.5, 1.0, 2.0)  # of Leiden
+LEIDEN_ALONE = 4  # how many times its candidates count where there are only links
+SAMPLE = 50_000  # items in a consensus; with features, a discriminant places the rest
+
+# Consensus
+ENTROPY_SCALE = 0.4  # a candidate's cluster weighs exp(−H / this), for H bits of disagreement on it
+PIECES = 4  # for each cluster, before average linkage
+SLIVER = 0.05  # of the mean size; smaller clusters join others
+OWN_VOTE = 0.5  # what the consensus itself counts for, beside all candidates' votes
+DISCRIMINANT_SHARE = 0.5  # of the final probabilities, beside the candidates' votes
+SHRINKAGE = 1.0  # of the discriminant's covariance
+ROUNDS = 3  # of the discriminant, where it stands in for a consensus of all items

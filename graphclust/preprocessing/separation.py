@@ -1,0 +1,174 @@
+"""Finds clusters that are beyond doubt, whatever their sizes, shapes and number.
+
+k-means halves a large cluster sooner than it parts two small ones, and modularity does the same. So the items
+are cut into small pieces, which are joined again, most tightly linked first, except across a real border.
+"""
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from scipy.sparse.csgraph import connected_components
+from scipy.special import xlogy
+from torch import Tensor
+
+from graphclust.data import Data
+from graphclust.data.convert import as_edges, as_points, compared
+from graphclust.metrics.supervised import score
+from graphclust.ops.communities import Communities
+from graphclust.ops.dense import matmul
+from graphclust.ops.device import CPU, seeded
+from graphclust.ops.discriminant import discriminant
+from graphclust.ops.hashing import copies
+from graphclust.ops.kmeans import kmeans_labels
+from graphclust.ops.linkage import flow_between, indicator, merges, renumbered
+from graphclust.ops.reuse import reused
+from graphclust.preprocessing import rules
+
+BANDS = 8  # between two clusters' means, in which the density is counted
+SPARE_PIECES = 20
+MOST_PIECES = 5000  # their flows are a dense matrix
+
+
+def communities(data: Data) -> Communities:
+    return reused(("communities", data), lambda: Communities(as_edges(data).to_scipy()))
+
+
+def cores(adjacency: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's connected component, and whether that is large enough to be a cluster."""
+    component = connected_components(adjacency, directed=False)[1]
+    return component, np.bincount(component)[component] >= rules.SMALLEST
+
+
+def clear_communities(data: Data) -> np.ndarray | None:
+    """The blocks of the links, if two searches find the same. Nodes of tiny components get -1."""
+
+    def search() -> np.ndarray | None:
+        adjacency = data.edges()
+        core = cores(adjacency)[1]
+        if not core.any():
+            return None
+        graph, found = adjacency[core][:, core], []
+        for seed in range(2):
+            pieces = _within(graph, renumbered(communities(data)(seed)[core]), seed)
+            if pieces.max() >= MOST_PIECES:
+                return None
+            found.append(settled(blocks(pieces, graph.tocoo()), graph))
+        labels = np.full(data.n_items, -1)
+        labels[core] = found[0]
+        return labels if found[0].max() and score(*found)["ari"] > rules.REPRODUCED else None
+
+    return reused(("clear communities", data), search)
+
+
+def clear_clusters(data: Data, k: int | None, x: Tensor | None = None, device: torch.device = CPU) -> np.ndarray | None:
+    """Clusters of data with features, if exactly `k` (or, for None, at least two) stand apart.
+
+    Plain vectors are judged by their density. Other data is judged by its links, with pieces cut from the embedding `x`.
+    """
+    if x is None or data.is_vectors:
+        x = compared(data, *as_points(data, device=device))
+    graph = as_edges(data, device=device).to_scipy().tocoo() if data.is_vectors else data.edges().tocoo()
+    with seeded(0, device):
+        pieces = communities(data)(0, 2.0) if k is None else kmeans_labels(x, 2 * k + SPARE_PIECES, 1, 2000, 15)
+    if data.is_vectors:  # a piece of k-means may reach across a narrow gap
+        inside = pieces[graph.row] == pieces[graph.col]
+        pieces = cores(sp.csr_array((graph.data[inside], (graph.row[inside], graph.col[inside])), graph.shape))[0]
+        first, position = copies(data.features)
+        pieces = renumbered(pieces[first][position])
+    if pieces.max() >= MOST_PIECES:
+        return None
+    labels = modes(pieces, graph, x.cpu().numpy()) if data.is_vectors else blocks(pieces, graph)
+    count, crossing = labels.max() + 1, labels[graph.row] != labels[graph.col]
+    if count < 2 or count != (k or count) or graph.data[crossing].sum() > rules.LEAKY * graph.data.sum():
+        return None
+    # Pieces do not end exactly at the borders, so a discriminant places the items that lie there.
+    weights = discriminant(x, torch.from_numpy(labels).to(x.device), count, 0.01)
+    border = np.unique(graph.row[crossing & (graph.data >= 1 if data.is_vectors else crossing)])
+    labels[border] = matmul(x[border], weights[:-1], weights[-1]).argmax(1).cpu().numpy()
+    return labels if len(np.unique(labels)) == count else None
+
+
+def blocks(pieces: np.ndarray, graph: sp.coo_array) -> np.ndarray:
+    """Parts stay apart if a degree-corrected block model of their links saves more nats than naming them costs."""
+    # Uneven weights are worth fewer edges than there are, and a few heavy ones must not decide everything.
+    weights = np.sqrt(graph.data, dtype=float)
+    weights *= weights.sum() / (2 * weights @ weights + 1e-300)
+    flow, sizes = flow_between(pieces, sp.coo_array((weights, graph.coords), graph.shape)), np.bincount(pieces)
+    volumes = flow.sum(1)
+
+    def stay_apart(parts: list[list[int]]) -> bool:
+        members = np.concatenate(parts)
+        starts = np.cumsum([0, *map(len, parts[:-1])])
+        among = np.add.reduceat(np.add.reduceat(flow[np.ix_(members, members)], starts), starts, axis=1)
+        counts, shares = (np.add.reduceat(values[members], starts) for values in (sizes, volumes))
+        if among.trace() >= among.sum() * (1 - 1e-9):
+            return True
+        chance = np.square(shares / shares.sum()) + 1e-300
+        seen, chance = np.append(among.diagonal(), among.sum() - among.trace()), np.append(chance, 1 - chance.sum())
+        saved = xlogy(seen, seen / (among.sum() * chance.clip(1e-300))).sum()
+        return bool(saved > -xlogy(counts, counts / counts.sum()).sum() + len(parts) * np.log(counts.sum()) / 2)
+
+    tree = {piece: [[piece]] for piece in range(len(flow))}
+    for kept, absorbed in merges(flow.copy()):
+        parts = tree[kept] + tree.pop(absorbed)
+        tree[kept] = parts if stay_apart(parts) else [[piece for part in parts for piece in part]]
+    owners = np.empty(len(flow), int)
+    for number, part in enumerate(tree.popitem()[1]):
+        owners[part] = number
+    return owners[pieces]
+
+
+def modes(pieces: np.ndarray, graph: sp.coo_array, x: np.ndarray) -> np.ndarray:
+    """Parts stay apart if hardly any nearest neighbours join them, or if few do and a valley of density lies between."""
+    flow, owners = flow_between(pieces, graph), np.arange(pieces.max() + 1)
+    rows = np.split(pieces.argsort(kind="stable"), np.bincount(pieces).cumsum()[:-1])
+    sizes, volumes = np.bincount(pieces), flow.sum(1) + 1e-9
+    untested = flow / np.outer(volumes, volumes) * (1 - np.eye(len(flow)))
+    while untested.flat[best := untested.argmax()] > 0:
+        a, b = pair = list(divmod(int(best), len(flow)))
+        untested[a, b] = untested[b, a] = 0
+        sound = sizes[pair].min() >= rules.SMALLEST and (flow[pair, pair] >= (1 - rules.LEAKY) * volumes[pair]).all()
+        if sound and (flow[a, b] < rules.BRIDGE or _has_valley(x[rows[a]], x[rows[b]])):
+            continue
+        rows[a], owners[owners == b] = np.append(rows[a], rows[b]), a
+        for totals in (flow, flow.T, sizes, volumes):
+            totals[a] += totals[b]
+        flow[b] = flow[:, b] = untested[b] = untested[:, b] = 0
+        untested[a] = untested[:, a] = flow[a] / volumes / volumes[a]  # a larger part gives each test more to go by
+        untested[a, a] = 0
+    return renumbered(owners[pieces])
+
+
+def _has_valley(left: np.ndarray, right: np.ndarray) -> bool:
+    origin, axis = left.mean(0), right.mean(0) - left.mean(0)
+    along = np.unique((np.concatenate([left, right]) - origin) @ axis / (axis @ axis + 1e-30))
+    middles = np.arange(BANDS + 1) / BANDS
+    counts = np.searchsorted(along, middles + 1 / BANDS) - np.searchsorted(along, middles - 1 / BANDS)
+    peaks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+    return bool(
+        ((counts < rules.VALLEY * peaks) & (peaks - counts > rules.VALLEY_SIGNIFICANCE * np.sqrt(peaks + counts))).any()
+    )
+
+
+def _within(adjacency: sp.csr_array, parts: np.ndarray, seed: int) -> np.ndarray:
+    """The communities' own communities, which modularity's resolution limit hides."""
+    edges = adjacency.tocoo()
+    inside = edges.data * (parts[edges.row] == parts[edges.col])
+    return Communities(sp.csr_array((inside, edges.coords), edges.shape))(seed, within=parts)
+
+
+def settled(labels: np.ndarray, adjacency: sp.csr_array, rounds: int = 3) -> np.ndarray:
+    """Moves items to the cluster that most of their links, beyond chance, lead to."""
+    degrees = adjacency.sum(1)
+    for _ in range(rounds):
+        ties, shares = (adjacency @ indicator(labels)).tocoo(), np.bincount(labels, degrees) / (degrees.sum() + 1e-30)
+        gains = ties.data * (1 + 1e-3 * (ties.col == labels[ties.row])) - degrees[ties.row] * shares[ties.col] / 2
+        order, labels = np.argsort(gains, kind="stable"), labels.copy()
+        labels[ties.row[order]] = ties.col[order]  # the last, and so the best, stays
+    return renumbered(labels)
+
+
+def with_strays(labels: np.ndarray, adjacency: sp.csr_array) -> np.ndarray:
+    """Gives the nodes marked -1, whose links say nothing, to the cluster with the most nodes of the fewest links."""
+    degrees, known = np.diff(adjacency.indptr), labels >= 0
+    return np.where(known, labels, np.bincount(labels[known & (degrees == degrees[known].min())]).argmax())
