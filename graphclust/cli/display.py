@@ -87,7 +87,9 @@ def _show_evidence(record: Record) -> None:
     rows = [dict(zip(evidence, values, strict=True)) for values in zip(*evidence.values(), strict=True)]
     chosen = next((index for index, row in enumerate(rows) if row.get("k") == record["n_clusters"]), 0)
     first = max(0, chosen - EVIDENCE_ROWS // 2)
-    say(f"  Chose k = {record['n_clusters']} without labels, from {len(rows)} candidates:")
+    say(f"  Chose k = {record['n_clusters']} without labels{f': {why}' if (why := record.get('k_reason')) else ''}")
+    if len(rows) == 1:
+        return
     shown = [
         ["*" * (index == chosen), *(f"{v:.3f}" if isinstance(v, float) else str(v) for v in row.values())]
         for index, row in enumerate(rows)

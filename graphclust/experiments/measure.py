@@ -56,6 +56,7 @@ def measure(
         **peaks,
         "n_clusters": model.n_clusters_,
         "k_evidence": getattr(model, "k_evidence_", None),
+        "k_reason": getattr(model, "k_reason_", None),
         "oracle": {"label_selected": True, "best_acc_epoch": oracle.best_epoch} if oracle else None,
         "summary": model.summary(),
         "hardware": hardware(device),

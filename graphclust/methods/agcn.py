@@ -23,13 +23,13 @@ from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
 from graphclust.nn.autoencoder import Autoencoder
+from graphclust.nn.centres import nearest_centre_weights
 from graphclust.nn.dense import Linear, glorot
 from graphclust.nn.fusion import SLOPE, fuse_pair, fuse_scales
 from graphclust.nn.graph_convolution import convolve
 from graphclust.ops.dense import log_softmax_rows
 from graphclust.parameters import Count, Positive, Size, Weight
 
-HEAD_GAIN = 20.0  # the logit of a typical centre for itself
 PAPER: dict[str, Any] = {
     "features": "raw",
     "n_neighbours": 3,
@@ -82,13 +82,10 @@ class AGCNNetwork(Network):
         return {"reconstruction": self.autoencoder.error(self.autoencoder.encoder(inputs.x), inputs.x)}
 
     def start_clusters(self, inputs: GraphInputs) -> None:
-        self.dec.start(self.autoencoder.encoder(inputs.x))
+        self.dec.start(code := self.autoencoder.encoder(inputs.x))
         if self.model.identity_gain and (self.scales[-1] == len(self.layers) or not self.model.scale_fusion):
-            # The head starts from the centres too. From a random start, it loses small clusters for good.
-            centres = self.dec.centres
-            self.output.zero_()[-centres.shape[1] :] = (
-                centres.T * HEAD_GAIN / centres.square().sum(1).mean().clamp(min=1e-9)
-            )
+            # From a random start, the head loses small clusters for good. So it starts as the nearest centre.
+            self.output.zero_()[-code.shape[1] :] = nearest_centre_weights(code, self.dec.centres)
 
     def loss(self, inputs: GraphInputs) -> Losses:
         code, log_z, _ = self(inputs)

@@ -123,7 +123,7 @@ class Clusterer(ClusterMixin, Estimator):
         with self._running(0) as run:
             run.callbacks = callbacks
             extras = self._settle_k(data, y, run)
-            ordered, rows = in_canonical_order(data) if self.ignores_order else (data, slice(None))
+            ordered, rows = in_canonical_order(data) if self.ignores_order else (data, np.arange(data.n_items))
             answer = self.cluster(ordered, run)
             probabilities = self._checked(answer.probabilities)
             if self.is_inductive(ordered):

@@ -1,13 +1,14 @@
 """Chooses the number of clusters without labels. docs/auto.md gives the reasons for the rules."""
 
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from graphclust.data import Data
 from graphclust.data.convert import in_canonical_order
+from graphclust.data.validation import like_counts
 from graphclust.metrics import modularity, score
 from graphclust.ops.device import pick_device, seeded
 from graphclust.ops.kmeans import kmeans_labels
@@ -20,14 +21,14 @@ from graphclust.preprocessing.separation import MOST_PIECES, clear_clusters, cle
 from graphclust.preprocessing.structure import has_feature_structure, link_structure
 from graphclust.preprocessing.trust import SignalChoice, Trust
 
-ROWS, AXES = 2000, 64
+ROWS, AXES, STEPS = 1500, 64, 25
 
 
 class Choice(NamedTuple):
     k: int
     reason: str
     evidence: dict[str, list[float]]  # each `k` that was tried, with its scores
-    labels: np.ndarray | None = None  # of links alone: the communities, in the canonical order
+    labels: np.ndarray | None = None  # the clusters, if the choice rests on finding them, in the canonical order
 
 
 def choose_k(data: Data, trust: Trust = "auto", device: str = "cpu") -> Choice:
@@ -38,11 +39,11 @@ def choose_k(data: Data, trust: Trust = "auto", device: str = "cpu") -> Choice:
         part = signal.fit_transform(in_canonical_order(data)[0])
         with seeded(0, pick_device(device)):
             if not has_structure(part, signal):
-                return Choice(1, "no structure", {"k": [1]})
+                return Choice(1, "the data shows no cluster structure", {"k": [1]})
             if not part.has_features:
                 return _of_links(part)
             if (labels := _clear(part, device)) is not None:
-                return Choice(k := int(labels.max()) + 1, "they stand clearly apart", {"k": [k]})
+                return Choice(k := int(labels.max()) + 1, "so many clusters stand clearly apart", {"k": [k]}, labels)
             return _most_stable(part, Diffusion(restart=signal.choices_["restart"], device=device))
 
     return reused(("k", data, trust, device), choose)
@@ -85,6 +86,8 @@ def _clear(data: Data, device: str) -> np.ndarray | None:
         return labels if flow.trace() > (1 - 1.2 * rules.LEAKY) * flow.sum() else None
     if (labels := clear_clusters(data, None, device=pick_device(device))) is None:
         return None
+    if like_counts(data.own_features()) and np.bincount(labels).max() > len(labels) / 2:
+        return None  # islands of near-copies
     # Gaps are all that there is to go by in a plane. In more dimensions, a part may hold clusters that touch.
     largest = (data.take(np.flatnonzero(labels == part)) for part in np.argsort(-np.bincount(labels))[:3])
     return labels if len(data.feature_names) <= 2 or not any(map(has_feature_structure, largest)) else None
@@ -94,7 +97,7 @@ def _of_links(data: Data) -> Choice:
     """Communities that two searches agree on. Failing that, the fewest that keep nearly all of Leiden's modularity."""
     edges = data.edges()
     component, core = cores(edges)
-    labels, reason = _clear_links(data), "they stand clearly apart"
+    labels, reason = _clear_links(data), "so many clusters stand clearly apart"
     if labels is None:
         labels, reason = np.full(data.n_items, -1), "Leiden's communities, joined while the modularity holds"
         if core.any():
@@ -123,26 +126,33 @@ def _coarsest(pieces: np.ndarray, flow: np.ndarray) -> np.ndarray:
 def _most_stable(data: Data, diffusion: Diffusion) -> Choice:
     """The k at which walks stay in k-means' clusters, and several views agree on them."""
     diffused, walk = diffusion.fit_transform(data), diffusion.walk(data)
-    x = leading_axes(diffused, AXES)[0]
+    x, own = (leading_axes(part, AXES)[0] for part in (diffused, diffusion.reduction_.transform(data)))
     sample = torch.randperm(len(x), device=x.device)[: 2 * ROWS]
     found: dict[int, tuple[float, float]] = {}
 
     def value(k: int) -> float:
         if k not in found:
-            labels = kmeans_labels(x, k, 3, ROWS)
+            labels = kmeans_labels(x, k, 3, ROWS, STEPS)
             members = ends = torch.from_numpy(indicator(labels).toarray()).to(x.device)
-            for _ in range(rules.STEPS):
+            for _ in range(rules.WALK):
                 ends = walk(ends)
             stability = float((members * ends).sum() / len(x) - members.mean(0).square().sum())
-            views = [kmeans_labels(leading_axes(diffused[sample], axes)[0], k, 3, ROWS) for axes in (k, 2 * k, 4 * k)]
-            pairs = combinations([labels[sample.cpu().numpy()], *views], 2)
+            first = x[sample, :k]
+            views = (first, first / first.std(0).clamp(min=1e-6), own[sample, : 2 * k])
+            others = [kmeans_labels(leading_axes(view, 2 * k)[0], k, 3, ROWS, STEPS) for view in views]
+            pairs = combinations([labels[sample.cpu().numpy()], *others], 2)
             found[k] = stability, float(np.mean([score(*pair)["ari"] for pair in pairs]))
-        return found[k][0] * found[k][1]
+        return found[k][0] * found[k][1] * k**rules.FINER
 
-    k = best = 2
-    while k <= min(2.5 * best + 6, max(2, data.n_items // rules.SMALLEST)):
-        best, k = max(best, k, key=value), max(k + 1, round(k * 1.15))
-    best = max(range(round(best / 1.12), round(best * 1.12) + 1, 1 + best // 50), key=value)
+    ks, most = [2], max(2, data.n_items // rules.SMALLEST)
+    while (following := max(ks[-1] + 1, round(ks[-1] * 1.15))) <= min(2.5 * max(ks, key=value) + 10, most):
+        ks.append(following)
+    values = np.array([value(k) for k in ks])
+    # A broad peak is better evidence than one lucky k, unless the views all but agree on that one.
+    smoothed = np.convolve(np.pad(values, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+    best = ks[smoothed.argmax()]
+    if found[peak := ks[values.argmax()]][1] > rules.AGREED:
+        best = max(range(round(peak / 1.12), min(most, round(peak * 1.12)) + 1, 1 + peak // 50), key=value)
     ks = sorted(found)
-    evidence = {"k": ks, "stability": [found[k][0] for k in ks], "agreement": [found[k][1] for k in ks]}
-    return Choice(best, "the most stable and agreed", evidence)
+    evidence: dict[str, Any] = {"k": ks, "stability": [found[k][0] for k in ks], "agreement": [found[k][1] for k in ks]}
+    return Choice(best, "the clusters that walks stay in and that several views agree on", evidence)

@@ -15,7 +15,9 @@ REPRODUCED = 0.95  # the ARI between two searches
 
 # Choosing k
 REPEATABLE = 0.6  # the ARI between two runs of Leiden, above which its communities are not arbitrary
-STEPS = 4  # of the walks whose stability is measured
+WALK = 8  # the steps after which stability is measured
+FINER = 0.1  # a power of k, since agreement falls with k whatever the data
+AGREED = 0.8  # the mean ARI between views
 MODULARITY_KEPT = 0.95  # of Leiden's, when its communities are joined
 
 # Candidates

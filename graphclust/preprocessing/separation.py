@@ -63,7 +63,7 @@ def clear_communities(data: Data) -> np.ndarray | None:
 def clear_clusters(data: Data, k: int | None, x: Tensor | None = None, device: torch.device = CPU) -> np.ndarray | None:
     """Clusters of data with features, if exactly `k` (or, for None, at least two) stand apart.
 
-    Plain vectors are judged by their density. Other data is judged by its links, with pieces cut from the embedding `x`.
+    Plain vectors are judged by their density, and other data by its links, in pieces cut from the embedding `x`.
     """
     if x is None or data.is_vectors:
         x = compared(data, *as_points(data, device=device))
@@ -78,6 +78,10 @@ def clear_clusters(data: Data, k: int | None, x: Tensor | None = None, device: t
     if pieces.max() >= MOST_PIECES:
         return None
     labels = modes(pieces, graph, x.cpu().numpy()) if data.is_vectors else blocks(pieces, graph)
+    if k and not data.is_vectors and k != labels.max() + 1 <= k + 2:
+        # So few parts mean that the links have clear blocks. Leiden is slower, but misses no small one.
+        found = clear_communities(data)
+        labels = labels if found is None else with_strays(found, data.edges())
     count, crossing = labels.max() + 1, labels[graph.row] != labels[graph.col]
     if count < 2 or count != (k or count) or graph.data[crossing].sum() > rules.LEAKY * graph.data.sum():
         return None
@@ -119,7 +123,7 @@ def blocks(pieces: np.ndarray, graph: sp.coo_array) -> np.ndarray:
 
 
 def modes(pieces: np.ndarray, graph: sp.coo_array, x: np.ndarray) -> np.ndarray:
-    """Parts stay apart if hardly any nearest neighbours join them, or if few do and a valley of density lies between."""
+    """Parts stay apart if few nearest neighbours join them, and a gap lies between them."""
     flow, owners = flow_between(pieces, graph), np.arange(pieces.max() + 1)
     rows = np.split(pieces.argsort(kind="stable"), np.bincount(pieces).cumsum()[:-1])
     sizes, volumes = np.bincount(pieces), flow.sum(1) + 1e-9
@@ -128,7 +132,7 @@ def modes(pieces: np.ndarray, graph: sp.coo_array, x: np.ndarray) -> np.ndarray:
         a, b = pair = list(divmod(int(best), len(flow)))
         untested[a, b] = untested[b, a] = 0
         sound = sizes[pair].min() >= rules.SMALLEST and (flow[pair, pair] >= (1 - rules.LEAKY) * volumes[pair]).all()
-        if sound and (flow[a, b] < rules.BRIDGE or _has_valley(x[rows[a]], x[rows[b]])):
+        if sound and _has_gap(x[rows[a]], x[rows[b]], flow[a, b] < rules.BRIDGE):
             continue
         rows[a], owners[owners == b] = np.append(rows[a], rows[b]), a
         for totals in (flow, flow.T, sizes, volumes):
@@ -139,15 +143,17 @@ def modes(pieces: np.ndarray, graph: sp.coo_array, x: np.ndarray) -> np.ndarray:
     return renumbered(owners[pieces])
 
 
-def _has_valley(left: np.ndarray, right: np.ndarray) -> bool:
+def _has_gap(left: np.ndarray, right: np.ndarray, hardly_joined: bool) -> bool:
+    """Whether the density along the line between the means has a valley, or the parts curve round each other."""
     origin, axis = left.mean(0), right.mean(0) - left.mean(0)
-    along = np.unique((np.concatenate([left, right]) - origin) @ axis / (axis @ axis + 1e-30))
-    middles = np.arange(BANDS + 1) / BANDS
+    sides = [(part - origin) @ axis / (axis @ axis + 1e-30) for part in (left, right)]
+    if hardly_joined and np.quantile(sides[0], 0.9) > np.quantile(sides[1], 0.1):
+        return True
+    along, middles = np.unique(np.concatenate(sides)), np.arange(BANDS + 1) / BANDS
     counts = np.searchsorted(along, middles + 1 / BANDS) - np.searchsorted(along, middles - 1 / BANDS)
     peaks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
-    return bool(
-        ((counts < rules.VALLEY * peaks) & (peaks - counts > rules.VALLEY_SIGNIFICANCE * np.sqrt(peaks + counts))).any()
-    )
+    least = (rules.VALLEY_SIGNIFICANCE - hardly_joined) * np.sqrt(peaks + counts)
+    return bool(((counts < rules.VALLEY * peaks) & (peaks - counts > least)).any())
 
 
 def _within(adjacency: sp.csr_array, parts: np.ndarray, seed: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Whether links or features hold any clusters at all, against copies that are known to hold none."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
 import torch
@@ -43,7 +45,7 @@ def has_feature_structure(data: Data) -> bool:
     def measure() -> bool:
         rng = np.random.default_rng(0)
         sample = data.take(np.sort(rng.permutation(data.n_items)[:ROWS]))
-        features = sample.own_features()
+        features: Any = sample.own_features()
         if sp.issparse(features):
             entries = sp.csc_array(features)
             rows = [rng.choice(sample.n_items, count, replace=False) for count in np.diff(entries.indptr)]
@@ -75,6 +77,6 @@ def _leading(data: Data) -> tuple[Tensor, float]:
 
 def _unexplained(x: Tensor) -> Tensor:
     """The share of the variance that k-means leaves, for each of `COUNTS`. The farthest rows are left out."""
-    x = x[squared_norms(x - x.median(0).values).argsort()[: len(x) - len(x) // 20]]
+    x = x[squared_norms(x - x.median(0).values).argsort()[: len(x) - len(x) // 8]]
     inertias = [squared_distances(x, kmeans(x, min(k, max(2, len(x) // 10)), 3)).amin(1).mean() for k in COUNTS]
     return torch.stack(inertias) / x.var(0).sum().clamp(min=1e-30)

@@ -50,27 +50,32 @@ class Auto(Clusterer):
     def cluster(self, data: Data, run: Run) -> Answer:
         data = run.through("signal", SignalChoice(trust=self.trust), data)
         choices = dict(run.stages["signal"].choices_)
-        choices["similarity_share"], k = 0.0, run.k
+        choices |= {"similarity_share": 0.0, "structured": has_structure(data, run.stages["signal"])}
+        k = run.k
         if k == 1:
             return Answer(torch.zeros(data.n_items, 1), torch.ones(data.n_items, 1), {"choices": choices})
         if data.has_features:
             diffusion = Diffusion(restart=choices["restart"], device=str(run.device)).fit(data)
             choices["similarity_share"] = diffusion.share_
-            embedding, probabilities = self._by_features(data, diffusion, k)
+            embedding, probabilities = self._by_features(data, diffusion, run)
         else:
             embedding, probabilities = _by_links(data, run)
-        if not has_structure(data, run.stages["signal"]):
+        if not choices["structured"]:
             message = f"The data shows no cluster structure, so its {k} clusters are arbitrary."
             warnings.warn(message, NoStructureWarning, stacklevel=3)
             probabilities = probabilities * (1 - DOUBT) + DOUBT / k
-        return Answer(embedding, probabilities, {"choices": choices})
+        by_size = probabilities.argmax(1).bincount(minlength=k).argsort(descending=True, stable=True)
+        return Answer(embedding, probabilities[:, by_size], {"choices": choices})
 
-    def _by_features(self, data: Data, diffusion: Diffusion, k: int) -> tuple[Tensor, Tensor]:
+    def _by_features(self, data: Data, diffusion: Diffusion, run: Run) -> tuple[Tensor, Tensor]:
+        k, labels = run.k, run.start
         own, diffused, walk = diffusion.reduction_.transform(data), diffusion.transform(data), diffusion.walk(data)
         size = rules.SAMPLE if self.batch_size == "auto" else self.batch_size or data.n_items
         embedding, whole, rows = leading_axes(diffused, 4 * k)[0], data.n_items <= size, np.arange(data.n_items)
-        if (whole or data.is_vectors) and (labels := clear_clusters(data, k, embedding, own.device)) is not None:
-            return embedding, _with_neighbours(labels, k, walk, own.device)
+        if labels is None and (whole or data.is_vectors):
+            labels = clear_clusters(data, k, embedding, own.device)
+        if labels is not None:
+            return embedding, _with_neighbours(with_strays(labels, data.edges()), k, walk, own.device)
 
         steps = sp.diags_array((1 - diffusion.share_) / (data.edges().sum(1) + 1e-30)) @ data.edges()
         if diffusion.share_:
@@ -101,6 +106,8 @@ class Auto(Clusterer):
         choices = self.choices_
         believed = {"both": "structure and features", "neighbours": "whom each node links to"}
         lines = [f"trusted {believed.get(choices['trust']) or 'the {trust} alone'.format(**choices)}"]
+        if choices.get("structured") is False:
+            lines.append("the data shows no cluster structure")
         if "agreement" in choices:
             lines.append(
                 f"neighbours' features agree {100 * choices['agreement']:.1f} points more than by chance "

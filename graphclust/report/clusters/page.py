@@ -71,7 +71,7 @@ def _figures(dataset: Dataset, model: Clusterer, links: np.ndarray) -> Iterator[
     if classes:
         shares = counts / counts.sum(axis=1, keepdims=True)
         yield "confusion", plots.heat_map(shares, counts.astype(str), classes, "class", "cluster")
-    if evidence := getattr(model, "k_evidence_", None):
+    if len((evidence := getattr(model, "k_evidence_", {})).get("k", ())) > 1:
         yield "k_evidence", plots.evidence_plot(evidence, k)
     if model.history_:
         yield "training", plots.training_plot(model.history_)
