@@ -120,6 +120,9 @@ class Data(Described):
 
     def feature_layout(self) -> dict[str, Any]:
         """What `feature_matrix` is made of: the `own` features, the `links`, or both."""
+        return reused(("layout", self), self._layout)
+
+    def _layout(self) -> dict[str, Any]:
         features = self.own_features()
         # Features that are the same for every item are placeholders.
         own = features is not None and (self.is_vectors or any(map(_varies, (features[:100], features))))
@@ -269,4 +272,5 @@ class Interactions(Data):
 
 
 def _varies(rows: Features) -> bool:
-    return bool(abs(rows.max(0) - rows.min(0)).max())
+    """Whether any row differs from the one before it."""
+    return bool((rows[1:] != rows[:-1]).sum())

@@ -48,12 +48,17 @@ def compared(data: Data, points: Tensor, projection: Projection) -> Tensor:
     return points[:, :MEASURED_AXES] if data.is_vectors and "idf" not in projection else points
 
 
+def distinct_items(data: Data) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of items with equal features, and each item's position among those."""
+    return reused(("distinct", data), lambda: copies(data.feature_matrix(data.feature_layout())))
+
+
 def nearest_items(data: Data, count: int, components: int | None, device: torch.device = CPU) -> tuple[Sparse, float]:
     """Each item's nearest in the reduced features (raw if `components` is None), and the longest squared distance."""
 
     def search() -> tuple[Sparse, float]:
         x: Matrix
-        first, position = copies(data.feature_matrix(data.feature_layout()))
+        first, position = distinct_items(data)
         if components:
             x = compared(data, *as_points(data, components, device))
         else:

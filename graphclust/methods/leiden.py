@@ -18,6 +18,7 @@ from graphclust.ops.communities import Communities
 from graphclust.ops.linkage import indicator
 from graphclust.ops.memory import require_memory
 from graphclust.parameters import Positive, Size
+from graphclust.preprocessing import Placement
 
 SEARCH_STEPS = 12
 SMALL = 0.1  # a community under this share of an even cluster does not count towards k
@@ -34,9 +35,11 @@ class Leiden(Clusterer):
     n_neighbours: Size = NEIGHBOURS
 
     ignores_order = chooses_k = True
-    uses_features = False
     citation = "Traag, Waltman, van Eck. From Louvain to Leiden: guaranteeing well-connected communities. 2019."
     search_space: ClassVar[dict[str, Any]] = {"n_neighbours": [5, 10, 20], "resolution": (0.2, 5.0)}
+
+    def placement(self) -> Placement:
+        return Placement(use_features=False)
 
     def cluster(self, data: Data, run: Run) -> Answer:
         adjacency = as_edges(data, self.n_neighbours, run.device).to_scipy()

@@ -12,6 +12,7 @@ from graphclust.models.run import Answer, Run
 from graphclust.ops.dense import unit_rows
 from graphclust.ops.spectrum import leading_eigenvectors
 from graphclust.parameters import Size, Weight
+from graphclust.preprocessing import Placement
 
 
 class Spectral(Clusterer):
@@ -24,9 +25,11 @@ class Spectral(Clusterer):
     n_neighbours: Size = NEIGHBOURS
 
     ignores_order = True
-    uses_features = False
     citation = "Qin, Rohe. Regularized Spectral Clustering under the Degree-Corrected Stochastic Blockmodel. 2013."
     search_space: ClassVar[dict[str, Any]] = {"regularisation": (0.01, 10.0)}
+
+    def placement(self) -> Placement:
+        return Placement(use_features=False)
 
     def cluster(self, data: Data, run: Run) -> Answer:
         links = as_edges(data, self.n_neighbours, run.device)

@@ -14,7 +14,7 @@ from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from graphclust.data import Data
-from graphclust.data.convert import in_canonical_order
+from graphclust.data.convert import distinct_items, in_canonical_order
 from graphclust.errors import InputError, NoStructureWarning, TrainingError
 from graphclust.io.adapters import as_data
 from graphclust.io.schema import schema_of
@@ -23,7 +23,6 @@ from graphclust.models.learned import Learned
 from graphclust.models.run import Answer, Callback, Run
 from graphclust.models.storage import write_model
 from graphclust.ops.device import float32_default, has_bfloat16, pick_device, seeded
-from graphclust.ops.hashing import copies
 from graphclust.ops.linkage import indicator
 from graphclust.ops.reuse import reusing
 from graphclust.ops.sparse import Sparse
@@ -61,7 +60,6 @@ class Clusterer(ClusterMixin, Estimator):
     # Whether the items are put in an order of our own first. Its `extras` may then have no row for each item.
     ignores_order: ClassVar[bool] = False
     chooses_k: ClassVar[bool] = False  # whether, without a k, `cluster` gets 0 in `run.k` and sets it
-    uses_features: ClassVar[bool] = True  # of data that has links
     # Only a semi-supervised model sets this, and only then does `y` reach it.
     uses_labels: ClassVar[bool] = False
 
@@ -76,6 +74,10 @@ class Clusterer(ClusterMixin, Estimator):
     def is_inductive(self, data: Data) -> bool:
         """Whether, once fitted on `data`, `assign` answers for each item from that item alone."""
         return self.places_new_items
+
+    def placement(self) -> Placement:
+        """The stage that places new items, unfitted, where the method is not inductive."""
+        return Placement()
 
     def idle_parameters(self) -> dict[str, str]:
         """The parameters that the others' values leave without any effect, each with the reason."""
@@ -130,7 +132,7 @@ class Clusterer(ClusterMixin, Estimator):
                 run.stages["recognition"] = Recognition().fit(ordered)
             else:
                 probabilities = _alike_for_copies(probabilities, ordered)
-                placement = Placement(use_features=self.uses_features, device=str(run.device))
+                placement = self.placement().set_params(device=str(run.device))
                 run.stages["placement"] = placement.fit(ordered, probabilities.argmax(axis=1), run.k)
         self.n_clusters_, self.history_, self.ids_, self.schema_ = run.k, run.history, data.ids, schema_of(data)
         self.stages_, self.learned_ = moved(run.stages, "cpu"), moved(run.learned.tensors, "cpu")
@@ -239,7 +241,7 @@ class Clusterer(ClusterMixin, Estimator):
 
 def _alike_for_copies(probabilities: np.ndarray, data: Data) -> np.ndarray:
     """Equal vectors get different neighbours among equally near ones, but must share a cluster."""
-    if not data.is_vectors or len((position := copies(data.features))[0]) == data.n_items:
+    if not data.is_vectors or len((position := distinct_items(data))[0]) == data.n_items:
         return probabilities
     members = indicator(position[1])
     return (members.T @ probabilities / members.sum(0)[:, None])[position[1]]

@@ -8,7 +8,7 @@ from graphclust.models.base import Clusterer
 from graphclust.models.run import Run
 from graphclust.ops.dense import Matrix
 from graphclust.parameters import Chance, Share, Size
-from graphclust.preprocessing import PCA, Features, Preparation, Reduction, Stage
+from graphclust.preprocessing import PCA, Features, Placement, Preparation, Reduction, Stage
 from graphclust.preprocessing.diffusion import RESTART
 from graphclust.preprocessing.trust import Trust
 
@@ -43,6 +43,10 @@ class PreparedClusterer(Clusterer):
 
     def is_inductive(self, data: Data) -> bool:
         return self.places_new_items and self.features != "diffused" and data.has_features
+
+    def placement(self) -> Placement:
+        # A reduction that the method did not need is kept narrow, so that it adds little to the fit.
+        return Placement(n_components=self.n_components if self.features in ("reduced", "diffused") else 16)
 
     def idle_parameters(self) -> dict[str, str]:
         idle = {"raw": (*OF_DIFFUSION, "n_components"), "pca": OF_DIFFUSION, "reduced": OF_DIFFUSION}

@@ -8,7 +8,6 @@ import torch
 
 from graphclust.data import Data
 from graphclust.data.convert import in_canonical_order
-from graphclust.data.validation import like_counts
 from graphclust.metrics import modularity, score
 from graphclust.ops.device import pick_device, seeded
 from graphclust.ops.kmeans import kmeans_labels
@@ -42,7 +41,8 @@ def choose_k(data: Data, trust: Trust = "auto", device: str = "cpu") -> Choice:
                 return Choice(1, "the data shows no cluster structure", {"k": [1]})
             if not part.has_features:
                 return _of_links(part)
-            if (labels := _clear(part, device)) is not None:
+            labels = clear_clusters(part, None, device=pick_device(device))
+            if labels is not None and (part.is_vectors or _clear_links(part) is not None):
                 return Choice(k := int(labels.max()) + 1, "so many clusters stand clearly apart", {"k": [k]}, labels)
             return _most_stable(part, Diffusion(restart=signal.choices_["restart"], device=device))
 
@@ -54,7 +54,7 @@ def has_structure(part: Data, signal: SignalChoice) -> bool:
     if signal.choices_["trust"] == "neighbours" or signal.choices_.get("significance", 0) > rules.CERTAIN:
         return True
     if part.is_vectors:
-        return has_feature_structure(part) or clear_clusters(part, None) is not None
+        return has_feature_structure(part) or clear_clusters(part, None, device=signal.place) is not None
     if link_structure(part)[0] > rules.STRUCTURED or clear_communities(part) is not None:
         return True
     if part.has_features and has_feature_structure(part.without_links()):
@@ -75,22 +75,6 @@ def _clear_links(data: Data) -> np.ndarray | None:
     found = communities(data)(0)
     kept = modularity(data, np.where(labels < 0, -1 - found, labels)) / modularity(data, found)
     return labels if kept > rules.MODULARITY_KEPT or labels.max() >= len(np.unique(found[labels >= 0])) else None
-
-
-def _clear(data: Data, device: str) -> np.ndarray | None:
-    if not data.is_vectors:
-        labels = _clear_links(data) if data.n_items <= rules.SAMPLE else None
-        if labels is None or (labels < 0).mean() > rules.LEAKY / 3:
-            return None
-        flow = flow_between(labels + 1, data.edges().tocoo())
-        return labels if flow.trace() > (1 - 1.2 * rules.LEAKY) * flow.sum() else None
-    if (labels := clear_clusters(data, None, device=pick_device(device))) is None:
-        return None
-    if like_counts(data.own_features()) and np.bincount(labels).max() > len(labels) / 2:
-        return None  # islands of near-copies
-    # Gaps are all that there is to go by in a plane. In more dimensions, a part may hold clusters that touch.
-    largest = (data.take(np.flatnonzero(labels == part)) for part in np.argsort(-np.bincount(labels))[:3])
-    return labels if len(data.feature_names) <= 2 or not any(map(has_feature_structure, largest)) else None
 
 
 def _of_links(data: Data) -> Choice:
@@ -142,10 +126,10 @@ def _most_stable(data: Data, diffusion: Diffusion) -> Choice:
             others = [kmeans_labels(leading_axes(view, 2 * k)[0], k, 3, ROWS, STEPS) for view in views]
             pairs = combinations([labels[sample.cpu().numpy()], *others], 2)
             found[k] = stability, float(np.mean([score(*pair)["ari"] for pair in pairs]))
-        return found[k][0] * found[k][1] * k**rules.FINER
+        return found[k][0] * found[k][1] * min(k, rules.FINER_UP_TO) ** rules.FINER
 
     ks, most = [2], max(2, data.n_items // rules.SMALLEST)
-    while (following := max(ks[-1] + 1, round(ks[-1] * 1.15))) <= min(2.5 * max(ks, key=value) + 10, most):
+    while (following := max(ks[-1] + 1, round(ks[-1] * 1.15))) <= min(2 * max(ks, key=value) + 10, most):
         ks.append(following)
     values = np.array([value(k) for k in ks])
     # A broad peak is better evidence than one lucky k, unless the views all but agree on that one.

@@ -9,17 +9,18 @@ import torch
 from torch import Tensor
 
 from graphclust.data import Data
-from graphclust.data.convert import NEIGHBOURS, compared
+from graphclust.data.convert import COMPONENTS, NEIGHBOURS, compared
 from graphclust.ops.dense import matmul
 from graphclust.ops.discriminant import discriminant, evidence_weights
 from graphclust.ops.knn import nearest_rows
 from graphclust.ops.sparse import inverse
+from graphclust.parameters import Size
 from graphclust.preprocessing.features import Reduction
 from graphclust.preprocessing.recognition import Names, Recognition
 from graphclust.preprocessing.stage import Stage
 
 KEPT, KEPT_OF_EACH = 20_000, 50  # fitted items that new vectors may attach to, and at least of each cluster
-TESTED = 1000  # fitted items on which the evidence is weighed
+TESTED = 600  # fitted items on which the evidence is weighed
 SHRINKAGE = 0.3
 SMOOTHING = 0.5  # imaginary neighbours, spread over the clusters
 
@@ -35,6 +36,7 @@ class Placement(Stage):
     """
 
     use_features: bool = True  # of data that has links
+    n_components: Size = COMPONENTS
 
     def _fit(self, data: Data, *more: Any) -> None:
         self.labels_, k = np.asarray(more[0]), int(more[1] if len(more) > 1 else max(more[0]) + 1)
@@ -47,7 +49,7 @@ class Placement(Stage):
         own, votes = torch.zeros(len(tested), k), self._fitted_votes(data, members, tested)
         self.reduction_ = self.points_ = None
         if data.has_features and (self.use_features or data.is_vectors):
-            self.reduction_ = Reduction(device=self.device)
+            self.reduction_ = Reduction(n_components=self.n_components, device=self.device)
             x = self.reduction_.fit_transform(data)[torch.from_numpy(kept)].cpu()
             self.discriminant_, own = discriminant(x, labels, k, SHRINKAGE), _held_out_scores(x, labels, k)
             if data.is_vectors:

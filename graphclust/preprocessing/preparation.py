@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
@@ -15,10 +14,9 @@ from graphclust.ops.linkage import indicator
 from graphclust.ops.reduction import FEW_DIMENSIONS, even_rows, evenness, leading_axes, project
 from graphclust.ops.sparse import Sparse
 from graphclust.parameters import Chance, Share, Size
-from graphclust.preprocessing import rules
 from graphclust.preprocessing.diffusion import RESTART, Diffusion
 from graphclust.preprocessing.placement import Placement
-from graphclust.preprocessing.separation import clear_clusters, clear_communities, with_strays
+from graphclust.preprocessing.separation import clear_clusters
 from graphclust.preprocessing.stage import Stage
 from graphclust.preprocessing.trust import SignalChoice, Trust
 
@@ -63,7 +61,7 @@ class Preparation(Stage):
             self.sharpening_ = {"damping": damping} | evenness(x, len(self.axes_["axes"]))
             even_rows(x, self.sharpening_)
         x = self._padded(x)
-        if (labels := self._clear(data, x)) is None:
+        if not self.separate or (labels := clear_clusters(data, self.n_clusters, x, self.place)) is None:
             return x
         self.placement_ = Placement(device=self.device).fit(data, labels)
         return self._drawn_together(x, torch.from_numpy(indicator(labels).toarray()))
@@ -83,15 +81,6 @@ class Preparation(Stage):
 
     def trusted(self, data: Data) -> Data:
         return data if self.signal_ is None else self.signal_.transform(data)
-
-    def _clear(self, data: Data, x: Tensor) -> np.ndarray | None:
-        if not self.separate:
-            return None
-        if not data.has_features:
-            labels = clear_communities(data)
-            return None if labels is None or labels.max() + 1 != self.n_clusters else with_strays(labels, data.edges())
-        affordable = data.is_vectors or data.n_items <= rules.SAMPLE
-        return clear_clusters(data, self.n_clusters, x, self.place) if affordable else None
 
     def _drawn_together(self, x: Tensor, members: Tensor) -> Tensor:
         """`x`, shrunk, after a code for each cluster: an axis of its own, or a random direction if there are many."""

@@ -50,7 +50,7 @@ class Recognition(Stage):
         self.ids_, self.layout_ = data.ids, data.feature_layout()
         self.groups_ = None if self.layout_["own"] or data.objects else data.groups().get("hyperedge", (0, None))[1]
         self.sketches_ = self._sketches(data)
-        self.tolerance_ = TOLERANCE * float(np.linalg.norm(self.sketches_.std(0)))
+        self.tolerance_ = TOLERANCE * float(np.linalg.norm(self.sketches_[:: 1 + data.n_items // 10_000].std(0)))
         return np.arange(data.n_items)
 
     def _transform(self, data: Data) -> np.ndarray:

@@ -10,13 +10,14 @@ SHALLOWEST_RESTART = 0.4
 SMALLEST = 4  # items; fewer make no cluster
 VALLEY, VALLEY_SIGNIFICANCE = 0.35, 3.0  # the density between two clusters over theirs; standard deviations
 BRIDGE = 2.0  # fewer pairs of mutual neighbours than this do not join two clusters
-LEAKY = 0.3  # a cluster with more of its links outside is not beyond doubt
+LEAKY = 0.35  # a cluster with more of its links outside is not beyond doubt
+STRAYS = 0.1  # nor are clusters of links that leave more of the items out
 REPRODUCED = 0.95  # the ARI between two searches
 
 # Choosing k
 REPEATABLE = 0.6  # the ARI between two runs of Leiden, above which its communities are not arbitrary
 WALK = 8  # the steps after which stability is measured
-FINER = 0.1  # a power of k, since agreement falls with k whatever the data
+FINER, FINER_UP_TO = 0.1, 24  # a power of k, since agreement falls with k whatever the data
 AGREED = 0.8  # the mean ARI between views
 MODULARITY_KEPT = 0.95  # of Leiden's, when its communities are joined
 

@@ -12,17 +12,18 @@ from scipy.special import xlogy
 from torch import Tensor
 
 from graphclust.data import Data
-from graphclust.data.convert import as_edges, as_points, compared
+from graphclust.data.convert import as_edges, as_points, compared, distinct_items
+from graphclust.data.validation import like_counts
 from graphclust.metrics.supervised import score
 from graphclust.ops.communities import Communities
 from graphclust.ops.dense import matmul
 from graphclust.ops.device import CPU, seeded
 from graphclust.ops.discriminant import discriminant
-from graphclust.ops.hashing import copies
 from graphclust.ops.kmeans import kmeans_labels
 from graphclust.ops.linkage import flow_between, indicator, merges, renumbered
 from graphclust.ops.reuse import reused
 from graphclust.preprocessing import rules
+from graphclust.preprocessing.structure import has_feature_structure
 
 BANDS = 8  # between two clusters' means, in which the density is counted
 SPARE_PIECES = 20
@@ -61,35 +62,71 @@ def clear_communities(data: Data) -> np.ndarray | None:
 
 
 def clear_clusters(data: Data, k: int | None, x: Tensor | None = None, device: torch.device = CPU) -> np.ndarray | None:
-    """Clusters of data with features, if exactly `k` (or, for None, at least two) stand apart.
+    """Each item's cluster, if exactly `k` (or, for None, at least two) are beyond doubt.
 
-    Plain vectors are judged by their density, and other data by its links, in pieces cut from the embedding `x`.
+    Plain vectors are judged by their density, and other data by its links. `x` is an embedding of the latter.
     """
-    if x is None or data.is_vectors:
-        x = compared(data, *as_points(data, device=device))
-    graph = as_edges(data, device=device).to_scipy().tocoo() if data.is_vectors else data.edges().tocoo()
     with seeded(0, device):
-        pieces = communities(data)(0, 2.0) if k is None else kmeans_labels(x, 2 * k + SPARE_PIECES, 1, 2000, 15)
-    if data.is_vectors:  # a piece of k-means may reach across a narrow gap
-        inside = pieces[graph.row] == pieces[graph.col]
-        pieces = cores(sp.csr_array((graph.data[inside], (graph.row[inside], graph.col[inside])), graph.shape))[0]
-        first, position = copies(data.features)
-        pieces = renumbered(pieces[first][position])
-    if pieces.max() >= MOST_PIECES:
+        if data.is_vectors:
+            x = compared(data, *as_points(data, device=device))
+            graph = as_edges(data, device=device).to_scipy().tocoo()
+            labels = _clear_modes(data, k, x, graph)
+        elif data.has_features:
+            labels = _clear_blocks(data, k, x) if data.n_items <= rules.SAMPLE else None
+        else:
+            labels = clear_communities(data)
+    if labels is None or labels.max() + 1 != (k or max(2, labels.max() + 1)):
         return None
-    labels = modes(pieces, graph, x.cpu().numpy()) if data.is_vectors else blocks(pieces, graph)
-    if k and not data.is_vectors and k != labels.max() + 1 <= k + 2:
-        # So few parts mean that the links have clear blocks. Leiden is slower, but misses no small one.
-        found = clear_communities(data)
-        labels = labels if found is None else with_strays(found, data.edges())
-    count, crossing = labels.max() + 1, labels[graph.row] != labels[graph.col]
-    if count < 2 or count != (k or count) or graph.data[crossing].sum() > rules.LEAKY * graph.data.sum():
+    if not data.is_vectors:
+        labels, graph = with_strays(labels, data.edges()), data.edges().tocoo()
+    if x is not None and data.has_features:
+        # Neither pieces nor links end exactly at the borders, so a discriminant places the items that lie there.
+        weights = discriminant(x, torch.from_numpy(labels).to(device), int(labels.max()) + 1, 0.01)
+        near = graph.data >= 1 if data.is_vectors else True  # among vectors, mutual neighbours
+        border = np.unique(graph.row[near & (labels[graph.row] != labels[graph.col])])
+        placed = labels.copy()
+        placed[border] = matmul(x[border], weights[:-1], weights[-1]).argmax(1).cpu().numpy()
+        labels = placed if len(np.unique(placed)) > labels.max() else labels
+    return labels
+
+
+def _pieces(x: Tensor, k: int) -> np.ndarray:
+    return kmeans_labels(x, 2 * k + SPARE_PIECES, 1, 1000, 10)
+
+
+def _clear_modes(data: Data, k: int | None, x: Tensor, graph: sp.coo_array) -> np.ndarray | None:
+    pieces = communities(data)(0, 2.0) if k is None else _pieces(x, k)
+    # A piece may reach across a narrow gap, and must not part equal rows.
+    inside = pieces[graph.row] == pieces[graph.col]
+    pieces = cores(sp.csr_array((graph.data[inside], (graph.row[inside], graph.col[inside])), graph.shape))[0]
+    first, position = distinct_items(data)
+    if (pieces := renumbered(pieces[first][position])).max() >= MOST_PIECES:
         return None
-    # Pieces do not end exactly at the borders, so a discriminant places the items that lie there.
-    weights = discriminant(x, torch.from_numpy(labels).to(x.device), count, 0.01)
-    border = np.unique(graph.row[crossing & (graph.data >= 1 if data.is_vectors else crossing)])
-    labels[border] = matmul(x[border], weights[:-1], weights[-1]).argmax(1).cpu().numpy()
-    return labels if len(np.unique(labels)) == count else None
+    sizes = np.bincount(labels := modes(pieces, graph, x.cpu().numpy()))
+    if len(sizes) != (k or len(sizes)) or len(sizes) < 2:
+        return None
+    if like_counts(data.own_features()) and sizes.max() > sizes.sum() / 2 and k is None:
+        return None  # islands of near-copies among texts
+    # Gaps are all that there is to go by in a plane. In more dimensions, a part may hold clusters that touch.
+    largest = (data.take(np.flatnonzero(labels == part)) for part in np.argsort(-sizes)[:3])
+    return labels if len(data.feature_names) <= 2 or not any(map(has_feature_structure, largest)) else None
+
+
+def _clear_blocks(data: Data, k: int | None, x: Tensor | None) -> np.ndarray | None:
+    """Beside features, links only decide alone if they reach nearly every item, and most stay in their block."""
+
+    def sealed(labels: np.ndarray) -> bool:
+        return bool(graph.data @ (labels[graph.row] != labels[graph.col]) < rules.LEAKY * graph.data.sum())
+
+    if np.mean(np.diff(data.links().indptr) == 0) > rules.STRAYS:
+        return None
+    graph = data.edges().tocoo()
+    if k and x is not None:  # real links tell nearly all of k-means' pieces apart, which spares the search
+        rough = blocks(_pieces(x, k), graph)
+        if rough.max() > k + 1 or not sealed(rough):
+            return None
+    labels = clear_communities(data)
+    return labels if labels is not None and np.mean(labels < 0) <= rules.STRAYS and sealed(labels) else None
 
 
 def blocks(pieces: np.ndarray, graph: sp.coo_array) -> np.ndarray:

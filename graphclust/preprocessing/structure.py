@@ -12,13 +12,13 @@ from graphclust.data.convert import as_points
 from graphclust.ops.dense import squared_norms
 from graphclust.ops.device import CPU, seeded
 from graphclust.ops.kmeans import kmeans, squared_distances
-from graphclust.ops.reuse import reused
+from graphclust.ops.reuse import Reuse, reused
 from graphclust.ops.sparse import Sparse
 from graphclust.ops.spectrum import leading_eigenvectors
 from graphclust.ops.svd import principal_axes
 from graphclust.preprocessing import rules
 
-ROWS, AXES, COUNTS = 1500, 8, (2, 4, 12)
+ROWS, AXES, COUNTS = 1500, 8, (2, 4, 12, 36)
 
 
 def link_structure(data: Data) -> tuple[float, float]:
@@ -52,9 +52,10 @@ def has_feature_structure(data: Data) -> bool:
             shuffled = sp.csc_array((entries.data, np.concatenate(rows), entries.indptr), entries.shape)
         else:
             shuffled = rng.permuted(features, axis=0)
-        if data.features is not None and (features != features[np.zeros(sample.n_items, int)]).sum() == 0:
+        if not (features[1:] != features[:-1]).sum():
             return False
-        (x, sizes), (_, unrelated) = map(_leading, (sample, sample.with_features(shuffled)))
+        with Reuse().active():  # these are not worth keeping
+            (x, sizes), (_, unrelated) = map(_leading, (sample, sample.with_features(shuffled)))
         with seeded(0, CPU):
             real, normal, uniform = map(
                 _unexplained, (x, torch.randn_like(x) * x.std(0), torch.rand_like(x) * x.std(0))

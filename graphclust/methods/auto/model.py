@@ -31,7 +31,7 @@ from graphclust.ops.reduction import leading_axes
 from graphclust.parameters import Positive, Size
 from graphclust.preprocessing import Diffusion, SignalChoice, rules
 from graphclust.preprocessing.choose_k import has_structure
-from graphclust.preprocessing.separation import clear_clusters, clear_communities, communities, cores, with_strays
+from graphclust.preprocessing.separation import clear_clusters, communities, cores, with_strays
 from graphclust.preprocessing.trust import Trust
 
 DOUBT = 0.95  # the share of the probability that is spread evenly where the data gives no reason for a cluster
@@ -68,14 +68,12 @@ class Auto(Clusterer):
         return Answer(embedding, probabilities[:, by_size], {"choices": choices})
 
     def _by_features(self, data: Data, diffusion: Diffusion, run: Run) -> tuple[Tensor, Tensor]:
-        k, labels = run.k, run.start
+        k = run.k
         own, diffused, walk = diffusion.reduction_.transform(data), diffusion.transform(data), diffusion.walk(data)
         size = rules.SAMPLE if self.batch_size == "auto" else self.batch_size or data.n_items
         embedding, whole, rows = leading_axes(diffused, 4 * k)[0], data.n_items <= size, np.arange(data.n_items)
-        if labels is None and (whole or data.is_vectors):
-            labels = clear_clusters(data, k, embedding, own.device)
-        if labels is not None:
-            return embedding, _with_neighbours(with_strays(labels, data.edges()), k, walk, own.device)
+        if (labels := clear_clusters(data, k, embedding, own.device) if run.start is None else run.start) is not None:
+            return embedding, _with_neighbours(labels, k, walk, own.device)
 
         steps = sp.diags_array((1 - diffusion.share_) / (data.edges().sum(1) + 1e-30)) @ data.edges()
         if diffusion.share_:
@@ -123,9 +121,8 @@ class Auto(Clusterer):
 
 def _by_links(data: Data, run: Run) -> tuple[Tensor, Tensor]:
     k, edges, walk = run.k, data.edges(), as_walk(data, run.device)
-    labels = clear_communities(data) if run.start is None else run.start
-    if labels is not None and labels.max() + 1 == k:
-        votes = _with_neighbours(with_strays(labels, edges), k, walk, run.device)
+    if (labels := clear_clusters(data, k) if run.start is None else run.start) is not None:
+        votes = _with_neighbours(labels, k, walk, run.device)
         return walk(votes), votes
 
     component, core = cores(edges)
