@@ -23,7 +23,6 @@ from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
 from graphclust.nn.autoencoder import Autoencoder
-from graphclust.nn.centres import nearest_centre_weights
 from graphclust.nn.dense import Linear, glorot
 from graphclust.nn.fusion import SLOPE, fuse_pair, fuse_scales
 from graphclust.nn.graph_convolution import convolve
@@ -80,12 +79,6 @@ class AGCNNetwork(Network):
 
     def reconstruction(self, inputs: GraphInputs) -> Losses:
         return {"reconstruction": self.autoencoder.error(self.autoencoder.encoder(inputs.x), inputs.x)}
-
-    def start_clusters(self, inputs: GraphInputs) -> None:
-        self.dec.start(code := self.autoencoder.encoder(inputs.x))
-        if self.model.identity_gain and (self.scales[-1] == len(self.layers) or not self.model.scale_fusion):
-            # From a random start, the head loses small clusters for good. So it starts as the nearest centre.
-            self.output.zero_()[-code.shape[1] :] = nearest_centre_weights(code, self.dec.centres)
 
     def loss(self, inputs: GraphInputs) -> Losses:
         code, log_z, _ = self(inputs)
@@ -147,5 +140,5 @@ class AGCN(DeepClusterer):
             rows_per_step=self.pretrain_batch_size,
             has_clusters=False,
         )
-        trainer.evaluate(network.start_clusters)
+        trainer.evaluate(lambda inputs: network.dec.start(network.autoencoder.encoder(inputs.x)))
         trainer.stage("cluster", network.loss, self.epochs, self.learning_rate)

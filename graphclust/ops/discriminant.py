@@ -10,12 +10,13 @@ NEWTON_STEPS = 20
 
 
 def self_trained_discriminant(x: Tensor, labels: Tensor, k: int, shrinkage: float) -> Tensor:
-    """`discriminant`, refitted to its own answer for as long as that moves many items.
+    """`discriminant` with priors, refitted to its own answer for as long as that moves many items.
 
     Once few move, further rounds only drift towards what is linearly separable.
     """
     for _ in range(ROUNDS):
         weights = discriminant(x, labels, k, shrinkage)
+        weights[-1] += (labels.bincount(minlength=k) + 0.1).log()
         before, labels = labels, matmul(x, weights[:-1], weights[-1]).argmax(1)
         if (labels != before).float().mean() < SETTLED:
             break

@@ -35,6 +35,5 @@ ENTROPY_SCALE = 0.4  # a candidate's cluster weighs exp(−H / this), for H bits
 PIECES = 4  # for each cluster, before average linkage
 SLIVER = 0.05  # of the mean size; smaller clusters join others
 OWN_VOTE = 0.5  # what the consensus itself counts for, beside all candidates' votes
-DISCRIMINANT_SHARE = 0.5  # of the final probabilities, beside the candidates' votes
+DISCRIMINANT_SHARE = 0.7  # of the final probabilities, beside the candidates' votes
 SHRINKAGE = 1.0  # of the discriminant's covariance
-ROUNDS = 3  # of the discriminant, where it stands in for a consensus of all items

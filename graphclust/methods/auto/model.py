@@ -25,9 +25,10 @@ from graphclust.models.base import Clusterer
 from graphclust.models.run import Answer, Run
 from graphclust.ops.dense import matmul
 from graphclust.ops.diffusion import Walk
-from graphclust.ops.discriminant import discriminant
+from graphclust.ops.discriminant import self_trained_discriminant
 from graphclust.ops.linkage import indicator
 from graphclust.ops.reduction import leading_axes
+from graphclust.ops.sparse import inverse
 from graphclust.parameters import Positive, Size
 from graphclust.preprocessing import Diffusion, SignalChoice, rules
 from graphclust.preprocessing.choose_k import has_structure
@@ -92,13 +93,14 @@ class Auto(Clusterer):
         votes = consensus(found, k, own.device)
 
         # The views mix an item with its neighbours in fixed shares. A discriminant learns what each is worth.
-        parts, clusters = [own, diffused, walk(own)], votes.argmax(1)
-        for _ in range(1 if whole else rules.ROUNDS):
-            weights = discriminant(torch.cat([part[index] for part in parts], dim=1), clusters, k, self.shrinkage)
-            biases = weights[-1] + (clusters.bincount(minlength=k) + 0.1).log()
-            scores = sum(map(matmul, parts, weights[:-1].split(own.shape[1])), biases)
-            clusters = scores[index].argmax(1)
-        return embedding, votes.lerp(scores.softmax(1), rules.DISCRIMINANT_SHARE) if whole else scores.softmax(1)
+        parts = [own, diffused, walk(diffused)]
+        # A mean over neighbours is small, and shrinkage would drown it unless all three had one size.
+        scales = torch.cat([inverse(part[index].std()).expand(part.shape[1]) for part in parts])
+        x = torch.cat([part[index] for part in parts], dim=1).mul_(scales)
+        weights = self_trained_discriminant(x, votes.argmax(1), k, self.shrinkage)
+        blocks = (weights[:-1] * scales[:, None]).split(own.shape[1])
+        placed = sum(map(matmul, parts, blocks), weights[-1]).softmax(1)
+        return embedding, votes.lerp(placed, rules.DISCRIMINANT_SHARE) if whole else placed
 
     def summary(self) -> list[str]:
         choices = self.choices_
