@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from graphclust.ops.dense import Matrix
+from graphclust.ops.dense import Matrix, some_rows
 from graphclust.ops.kmeans import kmeans, squared_distances
 
 
@@ -21,7 +21,7 @@ class Centres(nn.Module):
     @torch.no_grad()
     def fit(self, embedding: Matrix, restarts: int = 10) -> None:
         self.centres.copy_(kmeans(embedding, len(self.centres), restarts))
-        self.spread.copy_(self.distances(embedding).amin(1).mean().clamp(min=1e-30))
+        self.spread.copy_(self.distances(some_rows(embedding)).amin(1).mean().clamp(min=1e-30))
 
     def distances(self, embedding: Matrix) -> Tensor:
         return squared_distances(embedding, self.centres)

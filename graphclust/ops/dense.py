@@ -69,7 +69,7 @@ def log_softmax_rows(logits: Tensor) -> Tensor:
     return logits.float().T.contiguous().log_softmax(0).T
 
 
-def some_rows(x: Tensor) -> Tensor:
+def some_rows(x: Any) -> Any:
     """At most `SOME_ROWS` random rows, the same ones for every tensor of this length."""
     if len(x) <= SOME_ROWS:
         return x

@@ -5,22 +5,7 @@ from torch import Tensor
 
 from graphclust.ops.dense import matmul
 
-ROUNDS, SETTLED = 4, 0.06
 NEWTON_STEPS = 20
-
-
-def self_trained_discriminant(x: Tensor, labels: Tensor, k: int, shrinkage: float) -> Tensor:
-    """`discriminant` with priors, refitted to its own answer for as long as that moves many items.
-
-    Once few move, further rounds only drift towards what is linearly separable.
-    """
-    for _ in range(ROUNDS):
-        weights = discriminant(x, labels, k, shrinkage)
-        weights[-1] += (labels.bincount(minlength=k) + 0.1).log()
-        before, labels = labels, matmul(x, weights[:-1], weights[-1]).argmax(1)
-        if (labels != before).float().mean() < SETTLED:
-            break
-    return weights
 
 
 def discriminant(x: Tensor, labels: Tensor, k: int, shrinkage: float) -> Tensor:

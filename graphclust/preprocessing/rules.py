@@ -2,7 +2,9 @@
 
 # What to trust
 SIGNIFICANT, CERTAIN = 4.0, 25.0  # standard deviations of chance, by which neighbours' features correlate
-STRUCTURED = 1.1  # times what links or features without structure give
+STRUCTURED = 1.1  # the links' second eigenvalue over a rewired copy's
+RELATED = 1.05  # the features' first singular value over a shuffled copy's
+GAIN = 2.0  # over √n: by how much k-means must do better than on a Gaussian
 AMPLE_SUPPORT, ABUNDANT_SUPPORT = 0.5, 6.0  # that correlation times the mean degree
 SHALLOWEST_RESTART = 0.4
 
@@ -25,7 +27,8 @@ MODULARITY_KEPT = 0.95  # of Leiden's, when its communities are joined
 VIEWS = ("diffused", "smooth", "learned", "both graphs", "eigenvectors")
 WHITENED = True  # whether each view also counts on k axes of one size
 # For each view: the pieces as a multiple of k, and whether they are joined by the cut or by average linkage.
-CUTS = ((1, False), (1.25, False), (2, False), (3, False), (3, True))
+# The mildest join counts twice.
+CUTS = ((1, False), (1.25, True), (1.25, True), (2, False), (3, False), (3, True))
 RESOLUTIONS = (0.5, 1.0, 2.0)  # of Leiden
 LEIDEN_ALONE = 4  # how many times its candidates count where there are only links
 SAMPLE = 50_000  # items in a consensus; with features, a discriminant places the rest

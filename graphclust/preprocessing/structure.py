@@ -9,6 +9,7 @@ from torch import Tensor
 
 from graphclust.data import Data
 from graphclust.data.convert import as_points
+from graphclust.data.validation import like_counts
 from graphclust.ops.dense import squared_norms
 from graphclust.ops.device import CPU, seeded
 from graphclust.ops.kmeans import kmeans, squared_distances
@@ -18,7 +19,7 @@ from graphclust.ops.spectrum import leading_eigenvectors
 from graphclust.ops.svd import principal_axes
 from graphclust.preprocessing import rules
 
-ROWS, AXES, COUNTS = 1500, 8, (2, 4, 12, 36)
+ROWS, AXES, COUNTS = 1500, 8, (2, 5, 12, 36)
 
 
 def link_structure(data: Data) -> tuple[float, float]:
@@ -39,32 +40,43 @@ def link_structure(data: Data) -> tuple[float, float]:
 
 
 def has_feature_structure(data: Data) -> bool:
-    """Whether k-means gains more on these plain vectors than on a Gaussian of their shape, and that is not only
-    because columns that have nothing to do with each other are not Gaussian."""
+    """Whether the columns of these plain vectors tell of each other.
+
+    Measurements must also give k-means more than a Gaussian of their shape does. Unrelated ones must give it
+    more than a uniform box.
+    """
 
     def measure() -> bool:
         rng = np.random.default_rng(0)
         sample = data.take(np.sort(rng.permutation(data.n_items)[:ROWS]))
-        features: Any = sample.own_features()
-        if sp.issparse(features):
-            entries = sp.csc_array(features)
-            rows = [rng.choice(sample.n_items, count, replace=False) for count in np.diff(entries.indptr)]
-            shuffled = sp.csc_array((entries.data, np.concatenate(rows), entries.indptr), entries.shape)
-        else:
-            shuffled = rng.permuted(features, axis=0)
+        features: Any = sample.features
         if not (features[1:] != features[:-1]).sum():
             return False
-        with Reuse().active():  # these are not worth keeping
-            (x, sizes), (_, unrelated) = map(_leading, (sample, sample.with_features(shuffled)))
-        with seeded(0, CPU):
-            real, normal, uniform = map(
-                _unexplained, (x, torch.randn_like(x) * x.std(0), torch.rand_like(x) * x.std(0))
-            )
-        margin = 1 + 3 / len(x) ** 0.5
-        related = sizes > unrelated * (1 + rules.STRUCTURED) / 2
+        with Reuse().active(), seeded(0, CPU):  # nothing made here is worth keeping
+            (x, first), (_, by_chance) = map(_leading, (sample, _shuffled(sample, rng)))
+            related, margin = first > by_chance * rules.RELATED, 1 + rules.GAIN / len(x) ** 0.5
+            if like_counts(features) or any(column.kind == "levels" for column in data.columns):
+                return related  # these are never Gaussian
+            copies = (x, torch.randn_like(x) * x.std(0), torch.rand_like(x) * x.std(0))
+            real, normal, uniform = map(_unexplained, copies)
         return bool((real * margin < normal).any() and (related or (real * margin < uniform).any()))
 
     return reused(("feature structure", data), measure)
+
+
+def _shuffled(data: Data, rng: np.random.Generator) -> Data:
+    """Each column in an order of its own. The levels of one category move together, but not the words of a text."""
+    entries, n = sp.csc_array(data.features), data.n_items
+    ends = np.cumsum([0, *(column.width for column in data.columns)])
+    rows = []
+    for column, start, end in zip(data.columns, ends, ends[1:], strict=False):
+        held = entries.indices[entries.indptr[start] : entries.indptr[end]]
+        if column.kind == "levels" and len(held) <= n:
+            rows.append(rng.permutation(n)[held])
+        else:
+            rows += [rng.choice(n, count, replace=False) for count in np.diff(entries.indptr[start : end + 1])]
+    shuffled = sp.csc_array((entries.data, np.concatenate(rows), entries.indptr), entries.shape)
+    return data.with_features(shuffled).replace(columns=data.columns)
 
 
 def _leading(data: Data) -> tuple[Tensor, float]:

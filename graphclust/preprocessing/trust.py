@@ -84,9 +84,8 @@ def _agreement(data: Data, device: torch.device) -> tuple[float, float]:
         for shuffle in range(SHUFFLES + 1):
             copy = x[torch.randperm(len(x), device=device)] if shuffle else x
             correlations.append(float((copy * walk(copy)).sum()) / total)
-            if shuffle > 3:
-                agreement = correlations[0] - float(np.mean(correlations[1:]))
-                significance = agreement / max(float(np.std(correlations[1:])), 1e-6)
-                if significance > 4 * rules.CERTAIN:  # more shuffles would change nothing
-                    break
-    return agreement, significance
+            # Chance gives about 1 / √n at the most, so far above that more shuffles would change nothing.
+            if shuffle > 2 and correlations[0] - correlations[-1] > rules.CERTAIN / len(x) ** 0.5:
+                break
+    agreement = correlations[0] - float(np.mean(correlations[1:]))
+    return agreement, agreement / max(float(np.std(correlations[1:], ddof=1)), 1e-6)

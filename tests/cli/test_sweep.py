@@ -195,3 +195,14 @@ def test_a_launcher_that_cannot_start_says_so(shell, monkeypatch):
     monkeypatch.setenv("PATH", "")
     error = shell.probe("-m", "hydra/launcher=submitit_slurm", code=1).err
     assert "could not start" in error and "srun" in error and not shell.files()
+
+
+def test_the_suite_gives_means_by_group_and_wins_and_losses(shell, mirror):
+    out = shell("experiment=suite", "model=kmeans,leiden", "dataset=zoo,football,ecoli", "seed=0", "against=kmeans").out
+    acc = {(row["model"], row["dataset"]): 100 * float(row["acc_mean"]) for row in shell.leaderboard()}
+    names = ("ecoli", "football", "zoo")
+    own, gaps = [acc["leiden", name] for name in names], [acc["leiden", name] - acc["kmeans", name] for name in names]
+    counts = [sum(gap > 1 for gap in gaps), sum(gap < -1 for gap in gaps), sum(gap < -5 for gap in gaps)]
+    line = next(line for line in out.splitlines() if line.startswith("  leiden"))
+    assert line.split()[1:] == [*(f"{value:.1f}" for value in (*own, sum(own) / 3)), *map(str, counts)]
+    assert "Did you mean 'kmeans'" in shell("leaderboard", "against=kmean", code=1).err

@@ -4,6 +4,7 @@ import csv
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -47,7 +48,40 @@ COUNTS = {
     "ntu2012": (2012, 2012, 100, 67, 0),
     "house-committees": (1290, 341, 0, 2, 0),
     "walmart-trips": (88860, 69906, 0, 11, 0),
+    "citeseer-full": (4230, 5337, 602, 6, 0),
+    "uai2010": (3067, 28308, 4973, 19, 6),
+    "facebook-amherst": (2235, 90954, 156, 7, 0),
+    "facebook-reed": (962, 18812, 94, 6, 0),
+    "chameleon": (890, 8854, 2325, 5, 0),
+    "squirrel": (2223, 46998, 2089, 5, 0),
+    "tolokers": (11758, 519000, 10, 2, 0),
+    "osmfish": (5328, 19133, 33, 11, 0),
+    "karate": (34, 78, 0, 2, 0),
+    "dolphins": (62, 159, 0, 2, 0),
+    "football": (115, 613, 0, 12, 0),
+    "polbooks": (105, 441, 0, 3, 0),
+    "email-eu-core": (1005, 16064, 0, 42, 19),
+    "polblogs": (1490, 16715, 0, 2, 266),
+    "lastfm-asia": (7624, 27806, 0, 18, 0),
+    "hhar-knn": (10299, 38039, 0, 6, 0),
+    "coil20": (1440, 0, 1024, 20, 1440),
+    "orl": (400, 0, 1024, 40, 400),
+    "basehock": (1993, 0, 4862, 2, 1993),
+    "ecoli": (336, 0, 7, 8, 336),
+    "letter": (20000, 0, 16, 26, 20000),
+    "classic3": (3891, 0, 4303, 3, 3891),
+    "mouse-bladder": (2100, 0, 2000, 16, 2100),
+    "cora-text": (2277, 4771, ANY, 7, 72),
+    "m10-text": (10310, 5688, ANY, 10, 5762),
+    "stackoverflow": (20000, 0, ANY, 20, 20000),
+    "reuters-r8": (7674, 0, ANY, 8, 7674),
+    "dblp-coauthorship": (41302, 22363, 0, 6, 0),
+    "query": (481, 15762, 426, 6, 0),
+    "contact-high-school": (327, 7818, 0, 9, 0),
+    "aminer": (6564, 12752, 0, 4, 425),
+    "dblp-four-area": (4057, 4297, 334, 4, 0),
 }
+UNLABELLED = {"citeseer": 15, "facebook-amherst": 250, "facebook-reed": 162, "osmfish": 489, "cora-text": 66}
 
 
 @pytest.mark.parametrize("name", COUNTS)
@@ -62,7 +96,7 @@ def test_counts(mirror, name):
     alone = np.count_nonzero(np.diff(links.indptr) == 0)
     assert (data.n_items, n_links, len(data.feature_names), dataset.n_classes, alone) == COUNTS[name]
     assert (links.data == 1).all()
-    assert np.count_nonzero(dataset.labels < 0) == (15 if name == "citeseer" else 0)
+    assert np.count_nonzero(dataset.labels < 0) == UNLABELLED.get(name, 0)
     assert dataset.labels.max() == dataset.n_classes - 1
 
 
@@ -73,6 +107,14 @@ def test_every_entry_is_tested_documented_and_credited():
         row = next(row for row in rows if row.startswith(f"| `{name}` |"))
         assert entry.credit in row
         assert all("/".join(path.split("/")[:2]) in row for path in pinned_files(name))
+
+
+def test_the_suite_is_the_mirrors(mirror):
+    with (mirror / "suite.csv").open() as file:
+        suite = {row["dataset"]: row["group"] for row in csv.DictReader(file)}
+    assert {name: entry.group for name, entry in CATALOGUE.items() if entry.group} == suite
+    experiment = (Path(__file__).parents[2] / "conf/experiment/suite.yaml").read_text()
+    assert experiment.split("dataset=")[1].strip().split(",") == list(suite)
 
 
 def test_pins_are_the_mirrors(mirror):

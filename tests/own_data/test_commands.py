@@ -71,7 +71,7 @@ def page(command, people):
 
 def test_the_report_is_whole_and_keeps_text_as_text(page):
     html = page.read_text(encoding="utf-8")
-    for plot in ("map", "sizes", "links", "confusion", "k_evidence", "training", "fusion"):
+    for plot in ("map", "sizes", "links", "confusion", "training", "fusion"):
         assert f'id="{plot}"' in html
         assert page.with_name(f"{plot}.png").read_bytes().startswith(b"\x89PNG")
     assert "city=Paris" in html and "Typical members" in html
@@ -87,7 +87,13 @@ def test_the_report_in_a_browser(page):
         [*browser, "--dump-dom", page.as_uri()], capture_output=True, timeout=60, check=True
     ).stdout.decode()
     assert re.search(r"<title>\d+ clusters: agcn on files</title>", dom)
-    assert (dom.count("<img src="), dom.count(": cluster ")) == (6, 90)
+    assert (dom.count("<img src="), dom.count(": cluster ")) == (5, 90)
+
+
+def test_a_k_that_was_weighed_against_others_is_shown_with_its_evidence(command):
+    assert "stability" in command("model=diffusion", "dataset=synthetic", "dataset.degree=3", "n_clusters=auto")
+    command("report", "output=out")
+    assert 'id="k_evidence"' in Path("out/report.html").read_text(encoding="utf-8")
 
 
 def test_what_the_report_says_of_clusters(read):

@@ -25,7 +25,7 @@ from graphclust.models.base import Clusterer
 from graphclust.models.run import Answer, Run
 from graphclust.ops.dense import matmul
 from graphclust.ops.diffusion import Walk
-from graphclust.ops.discriminant import self_trained_discriminant
+from graphclust.ops.discriminant import discriminant
 from graphclust.ops.linkage import indicator
 from graphclust.ops.reduction import leading_axes
 from graphclust.ops.sparse import inverse
@@ -97,7 +97,8 @@ class Auto(Clusterer):
         # A mean over neighbours is small, and shrinkage would drown it unless all three had one size.
         scales = torch.cat([inverse(part[index].std()).expand(part.shape[1]) for part in parts])
         x = torch.cat([part[index] for part in parts], dim=1).mul_(scales)
-        weights = self_trained_discriminant(x, votes.argmax(1), k, self.shrinkage)
+        weights = discriminant(x, clusters := votes.argmax(1), k, self.shrinkage)
+        weights[-1] += (clusters.bincount(minlength=k) + 0.1).log()
         blocks = (weights[:-1] * scales[:, None]).split(own.shape[1])
         placed = sum(map(matmul, parts, blocks), weights[-1]).softmax(1)
         return embedding, votes.lerp(placed, rules.DISCRIMINANT_SHARE) if whole else placed

@@ -36,7 +36,7 @@ def views_of(data: Data, diffusion: Diffusion, walk: Walk, k: int, rows: Tensor)
     makers = {
         "diffused": lambda: leading_axes(diffused[rows], 4 * k)[0],
         "smooth": lambda: leading_axes(smooth, 2 * k)[0],
-        "learned": lambda: _learned(smooth, project(matmul(walk(walk(diffused))[rows], metric), axes)),
+        "learned": lambda: learned(smooth, project(matmul(walk(walk(diffused))[rows], metric), axes)),
     }
     if len(rows) == data.n_items:
         makers |= {"both graphs": on_both_graphs, "eigenvectors": lambda: spectral_view(data, walk, k, own.device)}
@@ -51,7 +51,7 @@ def spectral_view(data: Data, walk: Walk, k: int, device: torch.device) -> Tenso
     return leading_axes(diffuse(walk, x, 0.1), 4 * k)[0]
 
 
-def _learned(x: Tensor, around: Tensor) -> Tensor:
+def learned(x: Tensor, around: Tensor) -> Tensor:
     """A linear map, trained to bring each item close to its surroundings and away from the others."""
     if x.shape[1] < 16:  # in few dimensions, length tells clusters apart
         return x
