@@ -27,14 +27,13 @@ MODULARITY_KEPT = 0.95  # of Leiden's, when its communities are joined
 VIEWS = ("diffused", "smooth", "learned", "both graphs", "eigenvectors")
 WHITENED = True  # whether each view also counts on k axes of one size
 # For each view: the pieces as a multiple of k, and whether they are joined by the cut or by average linkage.
-# The mildest join counts twice.
-CUTS = ((1, False), (1.25, True), (1.25, True), (2, False), (3, False), (3, True))
+CUTS = (*[(1, False)] * 3, *[(1.25, True)] * 2, (2, False), *[(3, False)] * 2, (3, True))
 RESOLUTIONS = (0.5, 1.0, 2.0)  # of Leiden
 LEIDEN_ALONE = 4  # how many times its candidates count where there are only links
 SAMPLE = 50_000  # items in a consensus; with features, a discriminant places the rest
 
 # Consensus
-ENTROPY_SCALE = 0.4  # a candidate's cluster weighs exp(−H / this), for H bits of disagreement on it
+ENTROPY_SCALE = 0.3  # a candidate's cluster weighs exp(−H / this), for H bits of disagreement on it
 PIECES = 4  # for each cluster, before average linkage
 SLIVER = 0.05  # of the mean size; smaller clusters join others
 OWN_VOTE = 0.5  # what the consensus itself counts for, beside all candidates' votes

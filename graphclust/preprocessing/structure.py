@@ -19,7 +19,7 @@ from graphclust.ops.spectrum import leading_eigenvectors
 from graphclust.ops.svd import principal_axes
 from graphclust.preprocessing import rules
 
-ROWS, AXES, COUNTS = 1500, 8, (2, 5, 12, 36)
+ROWS, AXES, COUNTS = 1500, 8, (2, 4, 12, 36)
 
 
 def link_structure(data: Data) -> tuple[float, float]:
@@ -59,7 +59,7 @@ def has_feature_structure(data: Data) -> bool:
                 return related  # these are never Gaussian
             copies = (x, torch.randn_like(x) * x.std(0), torch.rand_like(x) * x.std(0))
             real, normal, uniform = map(_unexplained, copies)
-        return bool((real * margin < normal).any() and (related or (real * margin < uniform).any()))
+        return bool((real * margin < normal).any() and (related or (real * margin**1.5 < uniform).any()))
 
     return reused(("feature structure", data), measure)
 

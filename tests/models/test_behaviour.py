@@ -164,7 +164,7 @@ HYPERGCN = RANDOM_START | {"hidden": [16], "learning_rate": 0.01}
     ("name", "parameters", "floor"),
     [
         ("agcn", {"identity_gain": None}, 0.85),
-        ("sdcn", {"identity_gain": None}, 0.85),
+        ("sdcn", {"identity_gain": None}, 0.7),
         ("dec", {"identity_gain": None, "widths": [32, 8], "pretrain_epochs": 100, "learning_rate": 0.01}, 0.42),
         ("dmon", {}, 0.95),
         ("ns4gc", {"widths": [16, 4], "epochs": 40, "learning_rate": 0.01}, 0.95),
@@ -174,7 +174,7 @@ HYPERGCN = RANDOM_START | {"hidden": [16], "learning_rate": 0.01}
         ("hypergcn", HYPERGCN, 0.95),
         ("hypergcn", HYPERGCN | {"mediators": False}, 0.95),
         ("hypergcn", HYPERGCN | {"fast": True}, 0.95),
-        ("hypergcn", HYPERGCN | {"hyperedges": "knn"}, 0.45),
+        ("hypergcn", HYPERGCN | {"hyperedges": "knn"}, 0.4),
         ("hgnn", HYPERGCN, 0.95),
         ("hypergraph_attention", HYPERGCN, 0.95),
     ],

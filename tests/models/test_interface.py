@@ -120,6 +120,6 @@ def test_a_plug_in_cannot_learn_two_things_under_one_name():
             run.kmeans(torch.tensor(data.features[:, :2]))
             return run.kmeans(torch.tensor(data.features))
 
-    Twice(n_clusters=3).fit(DATA)
+    Twice(n_clusters=3, device="cpu").fit(DATA)
     with pytest.raises(InputError, match="another value under 'scale'"):
-        Twice(n_clusters=3, second=2.0).fit(DATA)
+        Twice(n_clusters=3, device="cpu", second=2.0).fit(DATA)

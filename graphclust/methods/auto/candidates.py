@@ -14,7 +14,7 @@ from graphclust.ops.reduction import leading_axes
 from graphclust.preprocessing import rules
 
 ROWS = 3000  # on which centres and weights are fitted
-WALKS = 200_000
+WALKS, STEPS = 200_000, 30
 
 
 def walk_ends(steps: sp.csr_array, count: int = WALKS) -> sp.coo_array:
@@ -33,12 +33,9 @@ def kmeans_candidates(view: Tensor, k: int, walks: sp.coo_array) -> Iterator[np.
     # With its first k axes at one size, a small cluster's axis counts as a large one's.
     first = leading_axes(view, k)[0]
     for x in (view, leading_axes(first / first.std(0).clamp(min=1e-6), k)[0])[: 1 + rules.WHITENED]:
-        pieces: dict[float, np.ndarray] = {}
         for multiple, by_cut in rules.CUTS:
-            if multiple not in pieces:
-                count = k if multiple == 1 else max(k, min(int(multiple * k) + 1, len(x) // 2))
-                pieces[multiple] = kmeans_labels(x, count, 4 if multiple == 1 else 1, ROWS)
-            yield _joined(pieces[multiple], k, walks, by_cut)
+            count = k if multiple == 1 else max(k, min(int(multiple * k) + 1, len(x) // 2))
+            yield _joined(kmeans_labels(x, count, 4 if multiple == 1 else 1, ROWS, STEPS), k, walks, by_cut)
 
 
 def leiden_candidates(
