@@ -17,7 +17,7 @@ OF_DIFFUSION = ("trust", "restart", "similarity_share", "axes_per_cluster", "sha
 
 
 class PreparedClusterer(Clusterer):
-    """A method whose features go through the shared preparation first. docs/methods.md describes it."""
+    """A method whose features go through the shared preparation first. docs/preprocessing.md describes it."""
 
     features: Input = "diffused"
     n_components: Size = COMPONENTS
