@@ -1,5 +1,6 @@
 """Chooses the number of clusters without labels. docs/auto.md gives the reasons for the rules."""
 
+from collections import defaultdict
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -111,32 +112,35 @@ def _most_stable(data: Data, diffusion: Diffusion) -> Choice:
     """The k at which walks stay in k-means' clusters, and several views agree on them."""
     diffused, walk = diffusion.fit_transform(data), diffusion.walk(data)
     x, own = (leading_axes(part, AXES)[0] for part in (diffused, diffusion.reduction_.transform(data)))
-    sample = torch.randperm(len(x), device=x.device)[: 2 * ROWS]
-    found: dict[int, tuple[float, float]] = {}
+    trials: dict[int, list[tuple[float, float]]] = defaultdict(list)
 
-    def value(k: int) -> float:
-        if k not in found:
-            labels = kmeans_labels(x, k, 3, ROWS, STEPS)
-            members = ends = torch.from_numpy(indicator(labels).toarray()).to(x.device)
-            for _ in range(rules.WALK):
-                ends = walk(ends)
-            stability = float((members * ends).sum() / len(x) - members.mean(0).square().sum())
-            first = x[sample, :k]
-            views = (first, first / first.std(0).clamp(min=1e-6), own[sample, : 2 * k])
-            others = [kmeans_labels(leading_axes(view, 2 * k)[0], k, 3, ROWS, STEPS) for view in views]
-            pairs = combinations([labels[sample.cpu().numpy()], *others], 2)
-            found[k] = stability, float(np.mean([score(*pair)["ari"] for pair in pairs]))
-        return found[k][0] * found[k][1] * min(k, rules.FINER_UP_TO) ** rules.FINER
+    def trial(k: int) -> tuple[float, float]:
+        labels, sample = kmeans_labels(x, k, 3, ROWS, STEPS), torch.randperm(len(x), device=x.device)[: 2 * ROWS]
+        members = ends = torch.from_numpy(indicator(labels).toarray()).to(x.device)
+        for _ in range(rules.WALK):
+            ends = walk(ends)
+        stability = float((members * ends).sum() / len(x) - members.mean(0).square().sum())
+        first = x[sample, :k]
+        views = (first, first / first.std(0).clamp(min=1e-6), own[sample, : 2 * k])
+        others = [kmeans_labels(leading_axes(view, 2 * k)[0], k, 3, ROWS, STEPS) for view in views]
+        pairs = combinations([labels[sample.cpu().numpy()], *others], 2)
+        return stability, float(np.mean([score(*pair)["ari"] for pair in pairs]))
+
+    def value(k: int, repeats: int = 1) -> float:
+        trials[k] += [trial(k) for _ in range(repeats - len(trials[k]))]
+        return float(np.mean(trials[k], 0).prod() * min(k / rules.FINER_UP_TO, rules.FINER_UP_TO / k) ** rules.FINER)
 
     ks, most = [2], max(2, data.n_items // rules.SMALLEST)
-    while (following := max(ks[-1] + 1, round(ks[-1] * 1.15))) <= min(2 * max(ks, key=value) + 10, most):
+    while (following := max(ks[-1] + 1, round(ks[-1] * 1.15))) <= min(2 * max(ks, key=value) + rules.FURTHER, most):
         ks.append(following)
-    values = np.array([value(k) for k in ks])
+    # One run of k-means is too noisy to decide between the best.
+    contenders = sorted(ks, key=value)[-rules.CONTENDERS :]
+    values = np.array([value(k, rules.REPEATS if k in contenders else 1) for k in ks])
     # A broad peak is better evidence than one lucky k, unless the views all but agree on that one.
     smoothed = np.convolve(np.pad(values, 1, "edge"), [0.25, 0.5, 0.25], "valid")
     best = ks[smoothed.argmax()]
-    if found[peak := ks[values.argmax()]][1] > rules.AGREED:
+    if np.mean(trials[peak := ks[values.argmax()]], 0)[1] > rules.AGREED:
         best = max(range(round(peak / 1.12), min(most, round(peak * 1.12)) + 1, 1 + peak // 50), key=value)
-    ks = sorted(found)
-    evidence: dict[str, Any] = {"k": ks, "stability": [found[k][0] for k in ks], "agreement": [found[k][1] for k in ks]}
+    stability, agreement = np.transpose([np.mean(trials[k], 0) for k in sorted(trials)]).tolist()
+    evidence: dict[str, Any] = {"k": sorted(trials), "stability": stability, "agreement": agreement}
     return Choice(best, "the clusters that walks stay in and that several views agree on", evidence)

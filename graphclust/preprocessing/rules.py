@@ -19,7 +19,9 @@ REPRODUCED = 0.95  # the ARI between two searches
 # Choosing k
 REPEATABLE = 0.6  # the ARI between two runs of Leiden, above which its communities are not arbitrary
 WALK = 8  # the steps after which stability is measured
-FINER, FINER_UP_TO = 0.1, 24  # a power of k, since agreement falls with k whatever the data
+FINER, FINER_UP_TO = 0.1, 24  # agreement falls with k whatever the data, until clusters are mere neighbourhoods
+FURTHER = 20  # the search goes this far beyond twice the best k
+CONTENDERS, REPEATS = 6, 3  # so many of the best k are each tried so often
 AGREED = 0.8  # the mean ARI between views
 MODULARITY_KEPT = 0.95  # of Leiden's, when its communities are joined
 
@@ -29,7 +31,7 @@ WHITENED = True  # whether each view also counts on k axes of one size
 # For each view: the pieces as a multiple of k, and whether they are joined by the cut or by average linkage.
 CUTS = (*[(1, False)] * 3, *[(1.25, True)] * 2, (2, False), *[(3, False)] * 2, (3, True))
 RESOLUTIONS = (0.5, 1.0, 2.0)  # of Leiden
-LEIDEN_ALONE = 4  # how many times its candidates count where there are only links
+LEIDEN_ALONE = 8  # how many times its candidates count where there are only links
 SAMPLE = 50_000  # items in a consensus; with features, a discriminant places the rest
 
 # Consensus
