@@ -1,6 +1,6 @@
 """The accuracy figures in the docs that the leaderboard does not cover.
 
-python -m benchmarks.accuracy [defaults] [auto] [misleading] [held_out] [semi_supervised] [k] [batches] [precision]
+python -m benchmarks.accuracy [defaults] [misleading] [semi_supervised] [batches] [precision]
 """
 
 import dataclasses
@@ -24,9 +24,6 @@ DEFAULTS = {
     "hypergcn": [*CITATIONS, "cora"],
     "ciah": ["acm-interactions", "imdb-interactions", "cora"],
 }
-AUTO = ["cora", "citeseer", "pubmed", "acm", "dblp", "amazon-photo", "blogcatalog", "cora-coauthorship"]
-AUTO += ["acm-interactions", "usps"]
-HELD_OUT = ["wiki", "coauthor-cs", "coauthor-physics", "facebook-pages", "pendigits", "20news"]
 
 
 @cache
@@ -44,20 +41,18 @@ def loaded(name):
 
 
 def row(model_name, name, seeds=SEEDS, **parameters):
-    """Prints the mean scores, with the start's ACC and that of the more and the less confident half."""
+    """Prints the mean scores, with the start's ACC."""
     (dataset, reuse), found = loaded(name), []
     for seed in seeds:
         with reuse.active():
             model = create_model(model_name, n_clusters=dataset.n_classes, random_state=seed, **parameters)
             labels, start = model.fit_predict(dataset.data), model.start_labels(dataset.data)
-        halves = np.array_split(model.probabilities_.max(1).argsort(), 2)
         found.append([score(dataset.labels, labels)[key] for key in ("acc", "nmi")])
         found[-1] += [np.nan if start is None else score(dataset.labels, start)["acc"]]
-        found[-1] += [score(dataset.labels[half], labels[half])["acc"] for half in halves]
-    (acc, nmi, start, doubtful, sure), spread = 100 * np.mean(found, 0), 100 * np.std(found, 0)[0]
+    (acc, nmi, start), spread = 100 * np.mean(found, 0), 100 * np.std(found, 0)[0]
     print(
         f"{model_name:10} {name:20} ACC {acc:.2f} ± {spread:.1f}  NMI {nmi:.1f}  start {start:.2f}",
-        f" halves {sure:.0f}/{doubtful:.0f} {parameters or ''}",
+        parameters or "",
         flush=True,
     )
 
@@ -68,11 +63,6 @@ def defaults():
             row(model, name)
 
 
-def auto():
-    for name in AUTO:
-        row("auto", name)
-
-
 def misleading():
     for name in ("texas", "wisconsin", "actor", "cora/rewired"):
         for model in ("auto", "kmeans", "diffusion"):
@@ -80,13 +70,6 @@ def misleading():
     for name in ("cora/noise", "amazon-photo/noise", "blogcatalog/noise"):
         for model in ("auto", "spectral"):
             row(model, name)
-
-
-def held_out():
-    for name in HELD_OUT:
-        for model in ("auto", "diffusion"):
-            row(model, name)
-        loaded.cache_clear()
 
 
 def semi_supervised():
@@ -105,17 +88,10 @@ def semi_supervised():
             )
 
 
-def k():
-    for name in ("cora", "citeseer", "pubmed", "acm", "dblp", "amazon-photo", "coauthor-cs", "blogcatalog"):
-        dataset = load_dataset(name)
-        print(f"{name:14} {dataset.n_classes} classes, k = {create_model('diffusion').fit(dataset.data).n_clusters_}")
-
-
 def batches():
-    for name in ("pubmed", "coauthor-physics"):
-        for model in (*DEFAULTS, "auto"):
-            for batch_size in (None, 8192):
-                row(model, name, range(3), batch_size=batch_size)
+    for model in DEFAULTS:
+        for batch_size in (None, 8192):
+            row(model, "pubmed", range(3), batch_size=batch_size)
 
 
 def precision():
@@ -125,4 +101,4 @@ def precision():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    run_chosen([defaults, auto, misleading, held_out, semi_supervised, k, batches, precision])
+    run_chosen([defaults, misleading, semi_supervised, batches, precision])

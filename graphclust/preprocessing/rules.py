@@ -31,7 +31,7 @@ WHITENED = True  # whether each view also counts on k axes of one size
 # For each view: the pieces as a multiple of k, and whether they are joined by the cut or by average linkage.
 CUTS = (*[(1, False)] * 3, *[(1.25, True)] * 2, (2, False), *[(3, False)] * 2, (3, True))
 RESOLUTIONS = (0.5, 1.0, 2.0)  # of Leiden
-LEIDEN_ALONE = 8  # how many times its candidates count where there are only links
+LEIDEN_ALONE = 6  # how many times its candidates count where there are only links
 SAMPLE = 50_000  # items in a consensus; with features, a discriminant places the rest
 
 # Consensus
@@ -39,5 +39,5 @@ ENTROPY_SCALE = 0.3  # a candidate's cluster weighs exp(−H / this), for H bits
 PIECES = 4  # for each cluster, before average linkage
 SLIVER = 0.05  # of the mean size; smaller clusters join others
 OWN_VOTE = 0.5  # what the consensus itself counts for, beside all candidates' votes
-DISCRIMINANT_SHARE = 0.7  # of the final probabilities, beside the candidates' votes
+DISCRIMINANT_SHARE = 0.7  # of the final say, beside the candidates' votes
 SHRINKAGE = 1.0  # of the discriminant's covariance

@@ -48,6 +48,23 @@ def consensus(found: Sequence[np.ndarray], k: int, device: torch.device) -> Tens
     return torch.from_numpy(votes / votes.sum(1, keepdims=True)).float().to(device)
 
 
+def support(found: Sequence[np.ndarray], clusters: Tensor, k: int) -> Tensor:
+    """Items x k: the share of the candidates that put an item with each of these clusters' items.
+
+    Unweighted, this is close to the chance of being right. The weighted votes are far too sure.
+    """
+    members = sp.hstack([indicator(labels) for labels in found], format="csr")
+    held = (members.T @ indicator(clusters.cpu().numpy(), k)).toarray()
+    shares = members @ (held / held.sum(1, keepdims=True).clip(min=1)) / len(found)
+    return led_by(torch.from_numpy(shares).float().to(clusters.device), clusters)
+
+
+def led_by(shares: Tensor, clusters: Tensor) -> Tensor:
+    """Probabilities in which each item's cluster is the likeliest, if only just."""
+    shares = shares.scatter(1, clusters[:, None], 1.001 * shares.amax(1, keepdim=True) + 1e-6)
+    return shares.div_(shares.sum(1, keepdim=True))
+
+
 def _without_slivers(similarity: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:
     """Each piece's cluster, at the coarsest level with k clusters of some size. Outliers would use clusters up."""
     least, owners, best = rules.SLIVER * sizes.sum() / k, np.arange(len(sizes)), None

@@ -19,7 +19,7 @@ from graphclust.data import Data
 from graphclust.data.convert import as_walk
 from graphclust.errors import NoStructureWarning
 from graphclust.methods.auto.candidates import kmeans_candidates, leiden_candidates, walk_ends
-from graphclust.methods.auto.consensus import consensus
+from graphclust.methods.auto.consensus import consensus, led_by, support
 from graphclust.methods.auto.views import spectral_view, views_of
 from graphclust.models.base import Clusterer
 from graphclust.models.run import Answer, Run
@@ -30,7 +30,7 @@ from graphclust.ops.linkage import indicator
 from graphclust.ops.reduction import leading_axes
 from graphclust.ops.sparse import inverse
 from graphclust.parameters import Positive, Size
-from graphclust.preprocessing import Diffusion, SignalChoice, rules
+from graphclust.preprocessing import Diffusion, Preparation, SignalChoice, rules
 from graphclust.preprocessing.choose_k import has_structure
 from graphclust.preprocessing.separation import clear_clusters, communities, cores, with_strays
 from graphclust.preprocessing.trust import Trust
@@ -101,7 +101,12 @@ class Auto(Clusterer):
         weights[-1] += (clusters.bincount(minlength=k) + 0.1).log()
         blocks = (weights[:-1] * scales[:, None]).split(own.shape[1])
         placed = sum(map(matmul, parts, blocks), weights[-1]).softmax(1)
-        return embedding, votes.lerp(placed, rules.DISCRIMINANT_SHARE) if whole else placed
+        if whole:
+            return embedding, support(found, votes.lerp(placed, rules.DISCRIMINANT_SHARE).argmax(1), k)
+        # Outside the sample, an item has the mean support of the cluster that it is placed in.
+        typical = placed.new_zeros(k, k).index_add_(0, clusters, support(found, clusters, k))
+        typical *= inverse(typical.sum(1))[:, None]
+        return embedding, led_by(matmul(placed, typical), placed.argmax(1))
 
     def summary(self) -> list[str]:
         choices = self.choices_
@@ -131,9 +136,11 @@ def _by_links(data: Data, run: Run) -> tuple[Tensor, Tensor]:
     component, core = cores(edges)
     rows = np.flatnonzero(core | (core.sum() < 2 * k))
     view, walks = spectral_view(data, walk, k, run.device), walk_ends(edges[rows][:, rows])
-    found = [*kmeans_candidates(view[rows], k, walks)]
+    diffused = Preparation(n_clusters=k, separate=False, trust="both", device=str(run.device)).fit_transform(data)
+    found = [found for x in (view, diffused) for found in kmeans_candidates(x[rows], k, walks)]
     found += leiden_candidates(communities(data), rows, k, walks, rules.LEIDEN_ALONE)
-    shares, labels = consensus(found, k, run.device).cpu().numpy(), np.full(data.n_items, -1)
+    shares = support(found, consensus(found, k, run.device).argmax(1), k).cpu().numpy()
+    labels = np.full(data.n_items, -1)
     labels[rows] = shares.argmax(1)
     probabilities = indicator(with_strays(labels, edges), k).toarray() * (1 - DOUBT) + DOUBT / k
     probabilities[rows] = shares
