@@ -52,7 +52,8 @@ def choose_k(data: Data, trust: Trust = "auto", device: str = "cpu") -> Choice:
 
 def has_structure(part: Data, signal: SignalChoice) -> bool:
     """Whether the part of the data that `signal` trusts holds any clusters."""
-    if signal.choices_["trust"] == "neighbours" or signal.choices_.get("significance", 0) > rules.CERTAIN:
+    significance, alike = (signal.choices_.get(name, 0) for name in ("significance", "alike"))
+    if signal.choices_["trust"] == "neighbours" or significance > rules.CERTAIN or alike > rules.SIGNIFICANT:
         return True
     if part.is_vectors:
         return has_feature_structure(part) or clear_clusters(part, None, device=signal.place) is not None

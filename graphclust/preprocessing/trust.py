@@ -9,6 +9,7 @@ from graphclust.data import Data, Graph, Hypergraph
 from graphclust.data.convert import as_points, as_walk
 from graphclust.data.validation import like_counts
 from graphclust.errors import InputError
+from graphclust.ops.dense import matmul
 from graphclust.ops.device import seeded
 from graphclust.ops.reduction import leading_axes
 from graphclust.preprocessing import rules
@@ -52,10 +53,9 @@ class SignalChoice(Stage):
         return parts.get(self.choices_["trust"], lambda: data)()
 
     def _weighed(self, data: Data) -> dict[str, Any]:
-        agreement, significance = _agreement(data, self.place)
-        degrees = data.degrees()
-        support = agreement * float(degrees.sum() / max(1, np.count_nonzero(degrees)))
-        found: dict[str, Any] = {"agreement": agreement, "significance": significance, "support": support}
+        found: dict[str, Any] = _agreement(data, self.place)
+        degrees, significance = data.degrees(), found["significance"]
+        found["support"] = support = found["agreement"] * float(degrees.sum() / max(1, np.count_nonzero(degrees)))
         trust, restart = "both", 4 * RESTART if support > rules.ABUNDANT_SUPPORT else RESTART
         if significance < rules.CERTAIN or support < rules.AMPLE_SUPPORT:
             # Trees and stars have eigenvalues at both ends.
@@ -64,7 +64,9 @@ class SignalChoice(Stage):
             structured = found["communities"] > rules.STRUCTURED
             if not structured:  # little support means weak links here, and weak features otherwise
                 restart = max(restart, round(rules.SHALLOWEST_RESTART * (1 - max(0, support) / rules.AMPLE_SUPPORT), 3))
-            if significance < (rules.SIGNIFICANT if structured else rules.CERTAIN):
+            # The eigenvalues miss the communities of sparse links, so weak agreement counts unless they join opposites.
+            opposed = not structured and (between > rules.STRUCTURED or found["unlike"] > rules.SIGNIFICANT)
+            if significance < rules.CERTAIN and (opposed or max(significance, found["alike"]) < rules.SIGNIFICANT):
                 has_both = structured and has_feature_structure(data.without_links())
                 trust = "structure" if structured and not has_both else "features"
                 found["disagree"] = has_both
@@ -72,20 +74,27 @@ class SignalChoice(Stage):
         return found | {"trust": trust, "restart": restart if trust == "both" else RESTART}
 
 
-def _agreement(data: Data, device: torch.device) -> tuple[float, float]:
-    """The correlation of neighbours' features, less that of shuffled ones, and that in standard deviations."""
+def _agreement(data: Data, device: torch.device) -> dict[str, float]:
+    """The correlation of neighbours' features, less that of shuffled ones, and its `significance`.
+
+    That is in standard deviations, as are the directions in which neighbours are most `alike` and most `unlike`.
+    """
     # Where an interaction's objects count among its features, the links would be tested against themselves.
     with_ids = data.feature_layout()["links"]
     described = Hypergraph(np.zeros((data.n_items, 1)), data.own_features()) if with_ids else data
     x, walk = leading_axes(as_points(described, device=device)[0], TESTED_AXES)[0], as_walk(data, device)
     x = x - x.mean(0)
-    correlations, total = [], float(x.square().sum()) + 1e-30
+    squares = x.square().sum(0).cpu().numpy().astype(float)
+    found, sizes = [], np.sqrt(squares + 1e-6 * squares.max() + 1e-30)
     with seeded(0, device):
         for shuffle in range(SHUFFLES + 1):
             copy = x[torch.randperm(len(x), device=device)] if shuffle else x
-            correlations.append(float((copy * walk(copy)).sum()) / total)
+            cross = matmul(copy.T, walk(copy)).cpu().numpy()
+            directions = np.linalg.eigvalsh((cross + cross.T) / np.outer(sizes, sizes))
+            found.append([cross.trace() / (sizes @ sizes), directions[-1], -directions[0]])
             # Chance gives about 1 / √n at the most, so far above that more shuffles would change nothing.
-            if shuffle > 2 and correlations[0] - correlations[-1] > rules.CERTAIN / len(x) ** 0.5:
+            if shuffle > 2 and found[0][0] - found[-1][0] > rules.CERTAIN / len(x) ** 0.5:
                 break
-    agreement = correlations[0] - float(np.mean(correlations[1:]))
-    return agreement, agreement / max(float(np.std(correlations[1:], ddof=1)), 1e-6)
+    excess = found[0] - np.mean(found[1:], 0)
+    significance, alike, unlike = (excess / np.std(found[1:], 0, ddof=1).clip(min=1e-6)).tolist()
+    return {"agreement": float(excess[0]), "significance": significance, "alike": alike, "unlike": unlike}

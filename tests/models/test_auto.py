@@ -39,6 +39,21 @@ def test_auto_ignores_whichever_side_is_noise():
         assert score(real.labels, model.labels_)["acc"] > 0.85
 
 
+@pytest.mark.filterwarnings("error::graphclust.errors.NoStructureWarning")
+@pytest.mark.parametrize(("n", "signal", "degree"), [(1000, 1.5, 4), (1000, 2.0, 3), (400, 2.0, 4), (300, 2.5, 3)])
+def test_sparse_links_are_kept_beside_weak_features(n, signal, degree):
+    dataset = planted(n_nodes=n, signal=signal, degree=degree)
+    for name in ("auto", "diffusion"):
+        assert score(dataset.labels, fit(dataset.data, name, n_clusters=4).labels_)["acc"] > 0.8
+
+
+@pytest.mark.parametrize("batch_size", [None, 1000])
+def test_confidence_does_not_overstate_the_chance_of_being_right(batch_size):
+    dataset = planted(n_nodes=3000, signal=1.0, degree=3)
+    model = fit(dataset.data, n_clusters=4, batch_size=batch_size)
+    assert 0.3 < model.probabilities_.max(1).mean() < score(dataset.labels, model.labels_)["acc"] + 0.05
+
+
 def test_auto_is_right_more_often_where_it_is_confident():
     dataset = planted(n_nodes=1000, signal=1.5, degree=4)
     model = create_model("auto", n_clusters=4, random_state=0).fit(dataset.data)
