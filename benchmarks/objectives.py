@@ -18,7 +18,6 @@ from graphclust.experiments.runner import run
 from graphclust.experiments.scores import DIRECTION, LABEL_FREE
 from graphclust.experiments.tuning import suggest
 
-# No held-out dataset is among these.
 KINDS = {
     "graphs": ("cora", "citeseer", "acm", "dblp", "amazon-photo", "blogcatalog"),
     "misleading graphs": ("texas", "wisconsin", "bat", "uat"),
@@ -40,7 +39,8 @@ def draws(job, count):
     for number in range(count):
         trial = study.ask()
         parameters = {name: suggest(trial, name, values) for name, values in space.items() if number}
-        scores.append(run(replace(job, parameters=parameters), datasets).record["metrics"])
+        fixed = {"trust": "both"} if job.model == "diffusion" else {}  # to see what the scores make of misleading links
+        scores.append(run(replace(job, parameters=fixed | parameters), datasets).record["metrics"])
     return scores
 
 
