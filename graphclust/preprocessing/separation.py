@@ -24,6 +24,7 @@ from graphclust.ops.linkage import flow_between, indicator, merges, renumbered
 from graphclust.ops.reuse import reused
 from graphclust.preprocessing import rules
 from graphclust.preprocessing.structure import has_feature_structure
+from graphclust.preprocessing.trust import TESTED_AXES, neighbour_agreement
 
 BANDS = 8  # between two clusters' means, in which the density is counted
 SPARE_PIECES = 20
@@ -72,7 +73,7 @@ def clear_clusters(data: Data, k: int | None, x: Tensor | None = None, device: t
             graph = as_edges(data, device=device).to_scipy().tocoo()
             labels = _clear_modes(data, k, x, graph)
         elif data.has_features:
-            labels = _clear_blocks(data, k, x) if data.n_items <= rules.SAMPLE else None
+            labels = _clear_blocks(data, k, x, device) if data.n_items <= rules.SAMPLE else None
         else:
             labels = clear_communities(data)
     if labels is None or labels.max() + 1 != (k or max(2, labels.max() + 1)):
@@ -112,7 +113,7 @@ def _clear_modes(data: Data, k: int | None, x: Tensor, graph: sp.coo_array) -> n
     return labels if len(data.feature_names) <= 2 or not any(map(has_feature_structure, largest)) else None
 
 
-def _clear_blocks(data: Data, k: int | None, x: Tensor | None) -> np.ndarray | None:
+def _clear_blocks(data: Data, k: int | None, x: Tensor | None, device: torch.device) -> np.ndarray | None:
     """Beside features, links only decide alone if they reach nearly every item, and most stay in their block."""
 
     def sealed(labels: np.ndarray) -> bool:
@@ -126,7 +127,12 @@ def _clear_blocks(data: Data, k: int | None, x: Tensor | None) -> np.ndarray | N
         if rough.max() > k + 1 or not sealed(rough):
             return None
     labels = clear_communities(data)
-    return labels if labels is not None and np.mean(labels < 0) <= rules.STRAYS and sealed(labels) else None
+    if labels is None or np.mean(labels < 0) > rules.STRAYS or not sealed(labels):
+        return None
+    # Sparse links may look like one block where, together with the features, they show several.
+    largest = data.take(np.flatnonzero(labels == np.bincount(labels[labels >= 0]).argmax()))
+    tested = largest.feature_layout()["own"] and largest.n_items > TESTED_AXES
+    return None if tested and neighbour_agreement(largest, device)["alike"] > 2 * rules.SIGNIFICANT else labels
 
 
 def blocks(pieces: np.ndarray, graph: sp.coo_array) -> np.ndarray:

@@ -53,7 +53,7 @@ class SignalChoice(Stage):
         return parts.get(self.choices_["trust"], lambda: data)()
 
     def _weighed(self, data: Data) -> dict[str, Any]:
-        found: dict[str, Any] = _agreement(data, self.place)
+        found: dict[str, Any] = neighbour_agreement(data, self.place)
         degrees, significance = data.degrees(), found["significance"]
         found["support"] = support = found["agreement"] * float(degrees.sum() / max(1, np.count_nonzero(degrees)))
         trust, restart = "both", 4 * RESTART if support > rules.ABUNDANT_SUPPORT else RESTART
@@ -74,7 +74,7 @@ class SignalChoice(Stage):
         return found | {"trust": trust, "restart": restart if trust == "both" else RESTART}
 
 
-def _agreement(data: Data, device: torch.device) -> dict[str, float]:
+def neighbour_agreement(data: Data, device: torch.device) -> dict[str, float]:
     """The correlation of neighbours' features, less that of shuffled ones, and its `significance`.
 
     That is in standard deviations, as are the directions in which neighbours are most `alike` and most `unlike`.

@@ -47,6 +47,13 @@ def test_sparse_links_are_kept_beside_weak_features(n, signal, degree):
         assert score(dataset.labels, fit(dataset.data, name, n_clusters=4).labels_)["acc"] > 0.8
 
 
+def test_a_tiny_component_does_not_hide_the_clusters_of_a_sparse_graph():
+    dataset = load_dataset("synthetic", degree=3)
+    assert np.sort(np.bincount(connected_components(dataset.data.adjacency)[1]))[-2] == rules.SMALLEST
+    assert fit(dataset.data, "diffusion").n_clusters_ == dataset.n_classes
+    assert np.bincount(fit(dataset.data, n_clusters=2).labels_).min() > 200
+
+
 @pytest.mark.parametrize("batch_size", [None, 1000])
 def test_confidence_does_not_overstate_the_chance_of_being_right(batch_size):
     dataset = planted(n_nodes=3000, signal=1.0, degree=3)
