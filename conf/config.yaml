@@ -9,7 +9,7 @@ defaults:
   - override hydra/job_logging: none
 
 seed: 0
-n_clusters: null  # a number or auto; null is the number of classes, or auto without labels
+n_clusters: null  # a number or auto; null is the number of classes in labels that you name, or else auto
 known: null  # semi-supervised models only: a split's number, a share of the labels, or a file of ids
 oracle: false  # also record the best scores over epochs, which labels select
 label_selected: false  # marks settings that were chosen by looking at labels
@@ -27,5 +27,5 @@ hydra:
     name: graphclust
   output_subdir: null
   sweep:
-    dir: ${results}/.sweeps/${now:%Y%m%d-%H%M%S-%f}
+    dir: ${graphclust_folder:${results}}/.sweeps/${now:%Y%m%d-%H%M%S-%f}
     subdir: .

@@ -4,6 +4,7 @@ import argparse
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from graphclust.cli.quoting import as_meant
 from graphclust.datasets import CATALOGUE
 from graphclust.errors import InputError, unknown
 from graphclust.models.registry import BUILT_IN
@@ -29,6 +31,14 @@ from graphclust.models.registry import BUILT_IN
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries `conf/` inside the package, and a checkout beside it.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+
+
+def folder(results: Any) -> Any:
+    """The setting `results` as a path. What is no text is left for the job's check to refuse."""
+    return expanduser(str(results)) if type(results) in (int, str) else results  # noqa: PTH111  Path("") would be "."
+
+
+OmegaConf.register_new_resolver("graphclust_folder", folder, replace=True)
 
 
 def flag_parser() -> argparse.ArgumentParser:
@@ -39,16 +49,17 @@ def flag_parser() -> argparse.ArgumentParser:
 
 def parse_flags(arguments: list[str]) -> argparse.Namespace:
     """Hydra's own flags, and the `overrides` among them."""
-    return flag_parser().parse_intermixed_args(arguments)
+    flags = flag_parser().parse_intermixed_args(arguments)
+    flags.overrides = list(map(as_meant, flags.overrides))
+    flags.config_dir = flags.config_dir and str(Path(flags.config_dir).expanduser())
+    return flags
 
 
 def parse_override(text: str, groups: ConfigLoader | None = None) -> Override:
     try:
         return OverridesParser.create(groups).parse_overrides([text])[0]
     except HydraException:
-        key, equals, value = text.partition("=")
-        hint = f"Text with special characters needs inner quotes: \"{key}='{value}'\"." if equals else ""
-        raise InputError(f"Cannot read {text!r} as key=value. {hint}") from None
+        raise InputError(f"Cannot read {text!r} as key=value.") from None
 
 
 def plain(config: DictConfig) -> dict[str, Any]:

@@ -7,8 +7,14 @@ from typing import Any
 
 from graphclust.experiments.job import Outcome, Record
 from graphclust.experiments.scores import LABEL_FREE, WITH_LABELS
+from graphclust.experiments.store import mark_shown
 
 STAGES = {"": "final", "start_": "k-means on its input", "oracle_": "best epoch (label-selected)"}
+K_SOURCES = {
+    "n_clusters": "as given by n_clusters",
+    "labels": "the number of classes in the labels (n_clusters sets another)",
+    "data": "chosen from the data",
+}
 EVIDENCE_ROWS = 8
 
 
@@ -42,6 +48,8 @@ def show_run(outcome: Outcome) -> None:
         say(f"  {line}")
     if record["k_evidence"]:
         _show_evidence(record)
+    else:
+        say(f"  k = {record['n_clusters']}, {K_SOURCES[record['k_source']]}")
     if "acc" in metrics:
         say()
         rows = [
@@ -60,6 +68,8 @@ def show_run(outcome: Outcome) -> None:
     say()
     heading = "Stored before (force=true runs it again)" if outcome.stored_before else "Files"
     say(f"{heading}: {outcome.folder}")
+    if outcome.folder:
+        mark_shown(outcome.folder)
 
 
 def describe(outcome: Outcome) -> str:
@@ -74,7 +84,9 @@ def describe(outcome: Outcome) -> str:
 
 def warn_of_tracking(outcomes: Iterable[Outcome]) -> None:
     for error in dict.fromkeys(outcome.tracking_error for outcome in outcomes if outcome.tracking_error):
-        say(f"warning: wandb failed, and the results are stored all the same: {error}", error=True)
+        say(
+            f"warning: wandb failed. The results are stored, and the same command sends them later. {error}", error=True
+        )
 
 
 def _percent(fraction: float | None) -> str:

@@ -7,6 +7,7 @@ from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, ListConfig
 
 from graphclust.cli.config import Composer
+from graphclust.cli.quoting import as_meant
 from graphclust.errors import InputError
 
 
@@ -18,7 +19,7 @@ def expand(composer: Composer, config: DictConfig) -> list[list[str]]:
     shared = [f"{key}={value}" for key, value in (config.hydra.sweeper.params or {}).items()]
     jobs: dict[frozenset[str], list[str]] = {}
     for grid in grids:
-        texts = composer.spelled_out([*shared, *shlex.split(grid), *config.hydra.overrides.task])
+        texts = composer.spelled_out([*shared, *map(as_meant, shlex.split(grid)), *config.hydra.overrides.task])
         choices = {override.get_key_element(): _values(override) for override in map(composer.parse, texts)}
         for overrides in product(*([f"{key}={value}" for value in values] for key, values in choices.items())):
             jobs.setdefault(frozenset(overrides), list(overrides))

@@ -5,7 +5,7 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from graphclust.cli.config import plain
+from graphclust.cli.config import folder, plain
 from graphclust.errors import InputError, unknown
 from graphclust.experiments.job import Job
 from graphclust.experiments.plugins import load_plugins
@@ -35,7 +35,7 @@ def to_job(config: DictConfig) -> Job:
         "dataset": dataset,
         "dataset_options": options,
         "device": str(settings["device"]),
-        "results": str(results) if type(results := settings["results"]) is int else results,
+        "results": folder(settings["results"]),
         "plugins": plugins,
     }
     return Job(**{field.name: settings[field.name] for field in fields(Job)})

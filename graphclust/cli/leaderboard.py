@@ -34,7 +34,7 @@ def main(arguments: list[str]) -> None:
     settings = simple_settings(
         flags.overrides, {"results": "results", "best": None, "published": True, "against": None}
     )
-    write_leaderboard(Path(str(settings.pop("results"))), **settings, show=not settings["against"])
+    write_leaderboard(Path(str(settings.pop("results"))).expanduser(), **settings, show=not settings["against"])
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 from graphclust.cli.display import say
 from graphclust.errors import GraphclustError, unknown
@@ -19,6 +20,8 @@ INTERRUPTED = 130
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, TextIOWrapper):  # a terminal's encoding may lack letters of the user's data
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command = "run"
         if arguments and arguments[0].isidentifier():

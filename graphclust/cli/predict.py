@@ -15,9 +15,10 @@ graphclust predict run=FOLDER dataset.path=new_orders.csv
 
 Writes each new item's id, cluster, confidence and probability for every cluster.
 
-  run       a run's folder, or a folder whose newest run is meant. Its options for columns carry over
+  run       a run's folder, or a folder in which the run shown last is meant. Its options for columns carry over
   model     in place of run, a file that model.save wrote
   dataset   files or table, with dataset.NAME=VALUE as for a run
+  output    the CSV file to write. Only a file of earlier predictions is overwritten
   device    cpu, cuda or cuda:N
   plugins   modules or .py files that register the model"""
 
@@ -67,9 +68,7 @@ def _predict(settings: dict[str, Any], overrides: list[str]) -> None:
         given["attributes"] = (options.get("attributes") or {}) | given["attributes"]
     options |= given
     output = Path(str(settings["output"])).expanduser()
-    inputs = [file, *options.values(), *(options.get("attributes") or {}).values()]
-    if any(Path(path).expanduser().resolve() == output.resolve() for path in inputs if isinstance(path, str | Path)):
-        raise InputError(f"output={output} would overwrite an input.")
+    _protect(output)
 
     model = load_model(file, str(settings["device"]))
     dataset = load_dataset(name, **options | ({"like": model} if name in ("files", "table") else {}))
@@ -80,6 +79,14 @@ def _predict(settings: dict[str, Any], overrides: list[str]) -> None:
     soft = {f"p_{cluster}": column for cluster, column in enumerate(probabilities.T)}
     write_whole(output, as_csv(assignments(dataset.data.ids, probabilities) | soft))
     say(f"Predictions: {output}")
+
+
+def _protect(output: Path) -> None:
+    """Only earlier predictions are overwritten. Any other file may be the user's one copy of something."""
+    if output.is_file() and output.stat().st_size:
+        with output.open("rb") as file:
+            if not file.readline(100).startswith(b"id,cluster,confidence,p_0"):
+                raise InputError(f"output={output} would overwrite a file that holds no predictions. Choose another.")
 
 
 def _nested(overrides: list[str]) -> dict[str, Any]:

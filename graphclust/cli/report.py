@@ -12,7 +12,7 @@ graphclust report [run=FOLDER] [results=results] [output=FOLDER]
 
 Writes report.html, which needs no other file, and each of its plots as a PNG file.
 
-  run       a run's folder. By default, the newest run below results
+  run       a run's folder. By default, the run shown last, below results
   output    where to write. By default, the run's folder
   plugins   modules or .py files that register the run's model"""
 

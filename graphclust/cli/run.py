@@ -50,9 +50,10 @@ def _ask_hydra(composer: Composer, flags: argparse.Namespace, overrides: list[st
 def _run_one(job: Job) -> None:
     from graphclust.experiments.plan import DatasetCache, build_model
     from graphclust.experiments.runner import run
+    from graphclust.experiments.tracking import Tracker
 
     build_model(job)  # a mistyped parameter is not worth a record
-    outcome = run(job, DatasetCache(), verbose=True)
+    outcome = Tracker().track(job, run(job, DatasetCache(), verbose=True))
     warn_of_tracking([outcome])
     if not outcome.ok:
         more = f" The traceback is in {outcome.folder}." if outcome.record["traceback"] and outcome.folder else ""

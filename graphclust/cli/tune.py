@@ -32,15 +32,17 @@ def main(arguments: list[str]) -> None:
     study = Study(job, objective)
     kind = "label-selected" if study.job.label_selected else "no labels used"
     say(f"Tuning {job.model} on {job.dataset} for {objective} ({kind}). {study.finished()} trials are done.")
+    outcomes = []
     for trial in study.search(trials):
         # Scores against labels stay out of sight, so that they do not steer the user either.
         value = f"{objective} {'undefined' if trial.value is None else f'{trial.value:.4f}'}"
         settings = " ".join(_overrides(trial.parameters)) or "untuned"
         result = value if trial.outcome.ok else describe(trial.outcome)
         say(f"[{trial.number + 1}/{trials}] {result}: {settings}")
-        warn_of_tracking([trial.outcome])
+        outcomes.append(trial.outcome)
 
     winner = study.winner()
+    warn_of_tracking([*outcomes, winner.outcome])
     if not winner.outcome.ok:
         raise GraphclustError(winner.outcome.record["error"])
     say()

@@ -3,14 +3,19 @@
 import csv
 import hashlib
 import os
+import re
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
+from platformdirs import user_cache_dir
+
+from graphclust.atomic import write_whole
 from graphclust.errors import DownloadError
 
 UPSTREAM = "https://raw.githubusercontent.com"
 CONNECT_SECONDS, READ_SECONDS = 4, 30
+RETRIES, BACKOFF_SECONDS, LONGEST_WAIT_SECONDS = 4, 0.5, 120
 
 
 @cache
@@ -26,39 +31,58 @@ def fetch(dataset: str) -> dict[str, Path]:
 
 
 def cache_folder() -> Path:
-    import pooch
-
-    return Path(os.environ.get("GRAPHCLUST_CACHE") or pooch.os_cache("graphclust")).expanduser()
+    return Path(os.environ.get("GRAPHCLUST_CACHE") or user_cache_dir("graphclust")).expanduser()
 
 
 def _fetch_file(path: str, sha256: str) -> Path:
     source = os.environ.get("GRAPHCLUST_MIRROR") or UPSTREAM
     if not source.startswith(("http://", "https://")):
-        return _from_folder(Path(source).expanduser() / path, sha256)
-
-    import pooch
-
+        file = Path(source).expanduser() / path
+        if not file.is_file():
+            raise DownloadError(f"GRAPHCLUST_MIRROR has no file {file}. Add it, or unset the variable to download.")
+        if _sha256(file.read_bytes()) != sha256:
+            raise DownloadError(f"{file} does not have the pinned SHA-256 {sha256}.")
+        return file
     url, target = f"{source.rstrip('/')}/{quote(path)}", cache_folder() / path
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        # pooch makes the folder without exist_ok, which parallel runs would race on.
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # It verifies a temporary file and then renames it, so no run ever reads half a download.
-        downloader = pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS))
-        pooch.retrieve(url, f"sha256:{sha256}", target.name, target.parent, downloader=downloader)
-    except ValueError:
-        raise DownloadError(f"{url} does not have the pinned SHA-256 {sha256}, so it was not kept.") from None
-    except OSError as error:
-        raise DownloadError(
-            f"Could not download {url} ({type(error).__name__}). Either set GRAPHCLUST_MIRROR to a folder or "
-            f"URL that holds it, or save it yourself as {target} (GRAPHCLUST_CACHE moves that cache)."
-        ) from None
+    if not (target.is_file() and _sha256(target.read_bytes()) == sha256):
+        target.parent.mkdir(parents=True, exist_ok=True)  # for a copy saved by hand, too
+        try:
+            content = _download(url)
+        except (OSError, ValueError) as error:  # requests raises both kinds
+            cause = re.sub(r"//[^/\s]*@", "//", f"{type(error).__name__}: {error}")  # a proxy's URL may hold a password
+            raise DownloadError(
+                f"Could not download {url} ({cause}). Either set GRAPHCLUST_MIRROR to a folder or "
+                f"URL that holds it, or save it yourself as {target} (GRAPHCLUST_CACHE moves that cache)."
+            ) from None
+        if _sha256(content) != sha256:
+            page = re.match(rb"\s*<(!doctype html|html)", content, re.IGNORECASE)
+            fault = "gave a web page, as a proxy or a login does" if page else f"lacks the pinned SHA-256 {sha256}"
+            raise DownloadError(f"{url} {fault}, so it was not kept.")
+        write_whole(target, content)
     return target
 
 
-def _from_folder(file: Path, sha256: str) -> Path:
-    if not file.is_file():
-        raise DownloadError(f"GRAPHCLUST_MIRROR has no file {file}. Add it, or unset the variable to download.")
-    if hashlib.sha256(file.read_bytes()).hexdigest() != sha256:
-        raise DownloadError(f"{file} does not have the pinned SHA-256 {sha256}.")
-    return file
+def _download(url: str) -> bytes:
+    import requests
+    from requests.adapters import HTTPAdapter, Retry
+
+    # Only a busy server is asked again, so that a machine without a network fails at once.
+    retry = Retry(
+        RETRIES,
+        connect=0,
+        other=0,
+        status_forcelist=(429, *range(500, 600)),
+        backoff_factor=BACKOFF_SECONDS,
+        retry_after_max=LONGEST_WAIT_SECONDS,
+        raise_on_status=False,
+    )
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=retry))
+        response = session.get(url, timeout=(CONNECT_SECONDS, READ_SECONDS))
+    response.raise_for_status()
+    return response.content
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -16,7 +16,7 @@ def known_items(dataset: Dataset, known: object, seed: int) -> np.ndarray:
     if dataset.labels is None:
         raise InputError(f"A semi-supervised model needs labels, and {dataset.name} has none.")
     if isinstance(known, str):
-        return _listed(Path(known), dataset.data.ids, dataset.labels)
+        return _listed(Path(known).expanduser(), dataset.data.ids, dataset.labels)
     if isinstance(known, float) and 0 < known < 1:
         return _drawn(dataset.labels, known, seed)
     if type(known) is int:

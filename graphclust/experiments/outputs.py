@@ -13,7 +13,7 @@ from graphclust.models.base import Clusterer
 
 MODEL = "model.safetensors"
 # What a spreadsheet would run. Ids such as -5, +33 1 and @alice call nothing, and must come back unchanged.
-_FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.DOTALL)
+_FORMULA = re.compile(r"\s*(?!(?:[-+][\d .,]*(?:e[-+]?\d+)?|@(?![a-z]{1,3}\d+\Z)\w*)\Z)[-+=@]", re.IGNORECASE)
 
 
 def write_outputs(folder: Path, dataset: Dataset, model: Clusterer, save: bool = True) -> None:
@@ -37,5 +37,10 @@ def assignments(ids: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
 def as_csv(columns: dict[str, Any]) -> str:
     frame = pd.DataFrame(columns)
     for name in frame.columns[[kind.kind == "O" for kind in frame.dtypes]]:
-        frame[name] = [f"'{v}" if isinstance(v, str) and _FORMULA.match(v) else v for v in frame[name].tolist()]
-    return frame.to_csv(index=False, lineterminator="\n")
+        frame[name] = list(map(inert, frame[name].tolist()))
+    return frame.rename(columns=inert).to_csv(index=False, lineterminator="\n")
+
+
+def inert(cell: Any) -> Any:
+    """A cell that no spreadsheet takes for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

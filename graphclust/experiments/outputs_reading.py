@@ -1,5 +1,6 @@
 """Finds a stored run again, with its model and its data."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from graphclust.datasets import Dataset, load_dataset
@@ -7,21 +8,25 @@ from graphclust.errors import InputError
 from graphclust.experiments.identity import fingerprint
 from graphclust.experiments.job import Record
 from graphclust.experiments.outputs import MODEL
-from graphclust.experiments.store import finished_run, run_folders
+from graphclust.experiments.store import last_shown, read_run, run_folders
 from graphclust.models.base import Clusterer
 from graphclust.models.saving import load_model
 
 
 def find_run(folder: Path) -> tuple[Path, Record]:
-    """The run in `folder`, or the newest below it that has a saved model."""
-    folder = folder.parent if folder.is_file() else folder
-    runs = [(found, record) for found in run_folders(folder) if (record := finished_run(found))]
+    """The run in `folder` or, of those below it, the last that was shown or that saved a model."""
+    folder, runs = folder.parent if folder.is_file() else folder, []
+    for found in run_folders(folder):
+        with suppress(InputError):
+            if (record := read_run(found))["status"] == "ok":
+                saved = record.get("finished", "") if MODEL in record.get("files", ()) else ""
+                runs.append((max(saved, last_shown(found)), found, record))
     if not runs:
         raise InputError(f"There is no finished run in {folder}.")
-    saved = [(found, record) for found, record in runs if MODEL in record["files"]]
-    if not saved:
-        raise InputError(f"No run in {folder} kept its model. Run it again with save=true.")
-    return max(saved, key=lambda run: str(run[1].get("finished")))
+    _, found, record = max(runs, key=lambda run: run[0])
+    if not (found / MODEL).is_file():
+        raise InputError(f"The run in {found} has not kept its model. Run it again with save=true.")
+    return found, record
 
 
 def stored_model(folder: Path, device: str = "auto") -> Clusterer:

@@ -97,7 +97,8 @@ def plan(job: Job, datasets: DatasetCache) -> Plan:
     model.check()
     loaded = datasets.load(job)
     dataset = loaded.dataset
-    usual_k = dataset.n_classes or "auto"
+    classes = 0 if dataset.labels_guessed else dataset.n_classes or 0
+    usual_k = classes if classes > 1 else "auto"
     k = usual_k if job.n_clusters is None else job.n_clusters
     model.set_params(n_clusters=k)
     known = known_items(dataset, job.known, job.seed) if model.uses_labels else None
@@ -119,6 +120,7 @@ def plan(job: Job, datasets: DatasetCache) -> Plan:
     record = depends_on | {
         "id": identity,
         "changed": changed_parameters(job) | ({} if k == usual_k else {"n_clusters": k}),
+        "k_source": "data" if k == "auto" else "labels" if job.n_clusters is None else "n_clusters",
         "data": repr(dataset.data),
         "notes": dataset.notes,
     }

@@ -1,6 +1,7 @@
 """Runs a job unless its result is stored. A failure becomes a record, never an exception."""
 
 import random
+import re
 import shutil
 import traceback
 import warnings
@@ -20,16 +21,14 @@ from graphclust.experiments.machine import versions
 from graphclust.experiments.measure import measure
 from graphclust.experiments.outputs import MODEL, write_outputs
 from graphclust.experiments.plan import DatasetCache, Plan, build_model, changed_parameters, plan
-from graphclust.experiments.tracking import track
 
 
 def run(job: Job, datasets: DatasetCache, verbose: bool = False) -> Outcome:
     try:
         planned = plan(job, datasets)
-        outcome = stored(job, planned) or _compute(job, planned, datasets, verbose)
+        return stored(job, planned) or _compute(job, planned, datasets, verbose)
     except Exception as error:
-        outcome = fail(job, error)
-    return track(job, outcome)
+        return fail(job, error)
 
 
 def stored(job: Job, planned: Plan) -> Outcome | None:
@@ -37,12 +36,15 @@ def stored(job: Job, planned: Plan) -> Outcome | None:
     if record is None or (job.save and MODEL not in record["files"]):
         return None
     _forget_failure(job)
-    return Outcome(record, planned.folder, stored_before=True)
+    # One result serves every way of asking for its k.
+    return Outcome(record | {"k_source": planned.record["k_source"]}, planned.folder, stored_before=True)
 
 
 def fail(job: Job, error: Exception) -> Outcome:
     """Records a failure, in a folder apart, so that it never replaces a finished run."""
     message = str(error) if isinstance(error, GraphclustError) else f"{type(error).__name__}: {error}"
+    if re.search("UncompletedJobError.*(timed-out|TIMEOUT)", message):  # submitit's words
+        message = f"The job ran out of time. Raise hydra.launcher.timeout_min. ({message})"
     record: Record = _heading(job, "failed") | {
         "error": " ".join(message.split()),
         "traceback": None if isinstance(error, GraphclustError) else traceback.format_exception(error),

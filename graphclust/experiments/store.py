@@ -9,6 +9,8 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,6 +22,7 @@ from graphclust.experiments.job import Job, Record
 FORMAT = 1
 RESULT = "result.json"
 HISTORY = "history.json"
+SHOWN = ".shown"
 
 _NUMBER = (int, float)
 _REQUIRED = {"status": str, "model": str, "dataset": str, "seed": int, "metrics": dict}
@@ -30,6 +33,7 @@ _OPTIONAL: dict[str, Any] = {
     "data_fingerprint": str,
     "finished": str,
     "files": list,
+    "sizes": dict,
     "error": str,
     "peak_memory_mb": _NUMBER,
 }
@@ -48,10 +52,11 @@ def save_run(folder: Path, record: Record, write: Callable[[Path], object] = lam
         aside = Path(temporary)
         write(aside)
         names = sorted(file.relative_to(aside).as_posix() for file in aside.rglob("*") if file.is_file())
+        sizes = {name: (aside / name).stat().st_size for name in names}
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             move(aside / name, folder / name)
-    text = as_json({"format": FORMAT} | record | {"files": names}, indent=1)
+    text = as_json({"format": FORMAT} | record | {"files": names, "sizes": sizes}, indent=1)
     write_whole(folder / RESULT, text)
     return json.loads(text)
 
@@ -87,13 +92,24 @@ def _damaged_fields(record: Record) -> Iterator[str]:
 
 
 def finished_run(folder: Path) -> Record | None:
-    """The folder's record, if the run succeeded and all its files are still there."""
+    """The folder's record, if the run succeeded and all its files are still there, at their full size."""
     try:
         record = read_run(folder)
-    except InputError:
+        whole = record["sizes"] == {name: (folder / name).stat().st_size for name in record["files"]}
+    except (InputError, OSError, KeyError, TypeError):
         return None
-    whole = "files" in record and all((folder / str(name)).is_file() for name in record["files"])
     return record if whole and record["status"] == "ok" else None
+
+
+def mark_shown(folder: Path) -> None:
+    """Notes that the user has just seen this run, so that `predict` and `report` take it."""
+    with suppress(OSError):  # stored results may be read-only
+        write_whole(folder / SHOWN, datetime.now(UTC).isoformat())
+
+
+def last_shown(folder: Path) -> str:
+    """When, in the form of a record's `finished`. Empty for a run that only a sweep has listed."""
+    return (folder / SHOWN).read_text(encoding="utf-8") if (folder / SHOWN).is_file() else ""
 
 
 def run_folders(results: Path) -> Iterator[Path]:

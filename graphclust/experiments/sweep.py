@@ -14,7 +14,7 @@ from graphclust.experiments.job import Job, Outcome
 from graphclust.experiments.journal import Journal
 from graphclust.experiments.plan import DatasetCache, build_model, plan
 from graphclust.experiments.runner import fail, run, stored
-from graphclust.experiments.tracking import track
+from graphclust.experiments.tracking import Tracker
 
 POLL_SECONDS = 0.3
 
@@ -36,7 +36,7 @@ def job_key(job: Job) -> str:
 def run_in_sweep(job: Job, folder: Path) -> Outcome:
     journal = Journal(folder)
     journal.write(job_key(job))
-    outcome = run(_grouped(job, folder), _datasets_of(folder))
+    outcome = run(job, _datasets_of(folder))
     journal.write(job_key(job), outcome)
     return outcome
 
@@ -62,13 +62,14 @@ class Sweep:
         self.outcomes: dict[str, Outcome] = {}
         self._folder, self._journal, self._on_end = folder, Journal(folder), on_end
         self._started: set[str] = set()
+        self._tracker = Tracker()
         self._refuse_typo()
 
     def run(self, launcher: Launcher) -> dict[str, Outcome]:
         try:
             for key, job in self.jobs.items():
                 if outcome := self._known_outcome(job):
-                    self._end(key, track(job, outcome))
+                    self._end(key, outcome)
             waiting = self._unfinished(self.jobs)
             for first in range(0, len(waiting), launcher.batch_size):
                 self._finish(waiting[first : first + launcher.batch_size], launcher)
@@ -111,8 +112,7 @@ class Sweep:
             raise GraphclustError(f"The launcher could not start the jobs: {cause}")
         for key in self._unfinished(keys):
             if launcher.isolates_jobs or len(keys) == 1:
-                job = self.jobs[key]
-                self._end(key, track(job, fail(job, GraphclustError(f"The job's process died. {cause}"))))
+                self._end(key, fail(self.jobs[key], GraphclustError(f"The job's process died. {cause}")))
             elif key in self._started:  # running each alone tells which of them took the others down
                 self._finish([key], launcher)
 
@@ -121,8 +121,9 @@ class Sweep:
 
     def _end(self, key: str, outcome: Outcome) -> None:
         if key in self.jobs and key not in self.outcomes:
-            self.outcomes[key] = outcome
-            self._on_end(key, outcome)
+            # Logged here and not by the workers, so that one failure stops the attempts of all.
+            self.outcomes[key] = self._tracker.track(self.jobs[key], outcome)
+            self._on_end(key, self.outcomes[key])
 
     @contextmanager
     def _following(self) -> Iterator[None]:

@@ -1,12 +1,14 @@
 """Searches a model's `search_space` with Optuna. The study lives in the results folder, and resumes."""
 
 import json
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import optuna
+from filelock import FileLock
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 from sklearn.base import clone
@@ -17,6 +19,7 @@ from graphclust.experiments.job import Job, Outcome
 from graphclust.experiments.plan import DatasetCache, plan
 from graphclust.experiments.runner import run
 from graphclust.experiments.scores import DIRECTION, WITH_LABELS
+from graphclust.experiments.tracking import Tracker
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,24 @@ class Trial:
     outcome: Outcome
 
 
+class _JournalLock:
+    """The system's own lock, which ends with its process. Optuna's are files that a killed process leaves behind."""
+
+    def __init__(self, journal: Path) -> None:
+        self._journal, self._lock = journal, FileLock(journal.with_suffix(".lock"))
+
+    def acquire(self) -> bool:
+        """Also cuts off a line that a kill or a full disk left unfinished, to which the next would be joined."""
+        self._lock.acquire()
+        content = self._journal.read_bytes()
+        if (whole := content.rfind(b"\n") + 1) < len(content):
+            os.truncate(self._journal, whole)
+        return True
+
+    def release(self) -> None:
+        self._lock.release()
+
+
 class Study:
     """Tunes the parameters that `job` does not set. The first trial is the untuned model."""
 
@@ -34,7 +55,7 @@ class Study:
         if objective not in DIRECTION:
             raise unknown("objective", objective, DIRECTION)
         job = replace(job, label_selected=job.label_selected or objective in WITH_LABELS)
-        self.objective, self._datasets = objective, DatasetCache()
+        self.objective, self._datasets, self._tracker = objective, DatasetCache(), Tracker()
         planned = plan(job, self._datasets)
         if objective in WITH_LABELS and not planned.loaded.dataset.n_classes:
             raise InputError(f"objective={objective} needs labels, and {job.dataset} has none.")
@@ -53,7 +74,7 @@ class Study:
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         self._study = optuna.create_study(
             study_name=name,
-            storage=JournalStorage(JournalFileBackend(str(file))),
+            storage=JournalStorage(JournalFileBackend(str(file), _JournalLock(file))),  # type: ignore[arg-type]
             direction="maximize" if DIRECTION[objective] > 0 else "minimize",
             load_if_exists=True,
         )
@@ -67,6 +88,9 @@ class Study:
 
     def search(self, trials: int) -> Iterator[Trial]:
         """Runs as many trials as the study lacks of `trials`."""
+        if self.job.wandb["mode"] != "disabled":  # sends the earlier ones that an outage held back
+            for done in self._study.get_trials(states=[TrialState.COMPLETE]):
+                self._run(replace(self.job, force=False), done.user_attrs["parameters"])
         for number in range(self.finished(), trials):
             # Seeded for each trial, so that a resumed study goes on as an unbroken one would.
             seed = int(digest([self.job.seed, self._count(TrialState.COMPLETE, TrialState.FAIL)])[:8], 16)
@@ -90,7 +114,8 @@ class Study:
         return Trial(best.number, parameters, best.value, self._run(replace(self.job, force=False), parameters))
 
     def _run(self, job: Job, parameters: dict[str, Any]) -> Outcome:
-        return run(replace(job, parameters=job.parameters | parameters), self._datasets, verbose=True)
+        job = replace(job, parameters=job.parameters | parameters)
+        return self._tracker.track(job, run(job, self._datasets, verbose=True))
 
 
 def suggest(trial: optuna.Trial, name: str, values: list[Any] | tuple[float, float]) -> Any:

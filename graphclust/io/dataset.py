@@ -17,6 +17,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what was read, merged or dropped, for the user
     class_names: tuple[str, ...] = ()  # what each label stands for, where that is known
     item_names: np.ndarray | None = None  # readable names, where the ids are not
+    labels_guessed: bool = False  # only a column's name suggests that these are labels, so they never set k
 
     @property
     def n_classes(self) -> int | None:

@@ -20,13 +20,16 @@ def pick_device(name: str) -> torch.device:
         raise InputError(f"device must be auto, cpu, cuda or cuda:N, not {name!r}.")
     if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
         raise InputError(f"device={name}, but torch sees {torch.cuda.device_count()} CUDA devices.")
+    if kind == "cuda":
+        torch.cuda.init()  # calls that name a device, such as those on its memory, do not do this themselves
     return torch.device(name)
 
 
 def has_bfloat16(device: torch.device) -> bool:
     """Whether bfloat16 products run in hardware. Emulated, they are slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.cuda.device(device):  # torch asks the current one
+            return torch.cuda.is_bf16_supported(including_emulation=False)
     # This asks oneDNN, which also knows when its instruction set has been capped.
     try:
         return torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()

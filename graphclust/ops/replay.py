@@ -1,6 +1,7 @@
 """CUDA graphs: a small graph's training step is hundreds of tiny kernels, bound by their launches."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 import torch
@@ -25,12 +26,20 @@ class Replayed(Generic[T]):
         if self.calls <= WARM_UP_STEPS + 1:
             self.stream.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(self.stream):
-                if self.calls > WARM_UP_STEPS:
-                    self.graph.capture_begin()
-                self.result = self.step(argument)
-                if self.calls > WARM_UP_STEPS:
-                    self.graph.capture_end()
+                self.result = self._record(argument) if self.calls > WARM_UP_STEPS else self.step(argument)
             torch.cuda.current_stream().wait_stream(self.stream)
         if self.calls > WARM_UP_STEPS:
             self.graph.replay()
         return self.result
+
+    def _record(self, argument: Any) -> T:
+        self.graph.capture_begin()
+        try:
+            result = self.step(argument)
+        except BaseException:
+            # An open capture would fail every later job of this process. Ending a broken one raises too.
+            with suppress(RuntimeError):
+                self.graph.capture_end()
+            raise
+        self.graph.capture_end()
+        return result

@@ -50,7 +50,6 @@ def test_a_run_stores_what_it_prints(shell):
         (["seed=-1"], "seed must be"),
         (["n_clusters=2.5"], "n_clusters must be"),
         (["model.random_state=1"], "seed="),
-        (["results=Zoë"], "\"results='Zoë'\""),
         (["results=${nowhere}"], "nowhere"),
         (["plugins=[absent]"], "plugin absent"),
         (["plugins=[absent.py]"], "no plugin file"),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hydra.types import RunMode
+from submitit.core.utils import UncompletedJobError
 
 from graphclust.cli.config import CONF, Composer, parse_flags
 from graphclust.cli.grids import expand
@@ -206,3 +207,11 @@ def test_the_suite_gives_means_by_group_and_wins_and_losses(shell, mirror):
     line = next(line for line in out.splitlines() if line.startswith("  leiden"))
     assert line.split()[1:] == [*(f"{value:.1f}" for value in (*own, sum(own) / 3)), *map(str, counts)]
     assert "Did you mean 'kmeans'" in shell("leaderboard", "against=kmean", code=1).err
+
+
+def test_a_job_out_of_time_names_the_setting(shell, monkeypatch):
+    def time_out(*_):
+        raise UncompletedJobError("Job not requeued because: timed-out and not checkpointable.")
+
+    monkeypatch.setattr("graphclust.experiments.runner.measure", time_out)  # as submitit's signal handler does
+    assert "hydra.launcher.timeout_min" in shell.probe("-m", code=1).err

@@ -1,4 +1,6 @@
 import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -62,3 +64,14 @@ def test_a_parameter_that_is_set_is_not_searched(shell):
 )
 def test_a_study_that_cannot_work_says_why(shell, arguments, message):
     assert message in shell("tune", *shell.probing, *arguments, code=1).err
+
+
+def test_a_study_resumes_after_a_kill_in_the_middle_of_a_line(shell):
+    tune = ("tune", *shell.probing)
+    shell(*tune, "trials=2")
+    [journal] = shell.results.glob("studies/*.log")
+    holding = f"import filelock, os; held = filelock.FileLock({str(journal.with_suffix('.lock'))!r}); held.acquire()"
+    subprocess.run([sys.executable, "-c", f"{holding}; os._exit(9)"], check=False)
+    journal.write_bytes(journal.read_bytes()[:-20])
+    assert "1 trials are done" in shell(*tune, "trials=3").out
+    assert "3 trials are done" in shell(*tune, "trials=3").out

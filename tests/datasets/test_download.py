@@ -32,11 +32,25 @@ def upstream(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def requests(upstream, tmp_path, monkeypatch):
+def refusals():
+    """The statuses with which the server answers first."""
+    return []
+
+
+@pytest.fixture
+def requests(upstream, refusals, tmp_path, monkeypatch):
     """Serves the mirror, and lists the paths that were asked for."""
     asked = []
 
     class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if not refusals:
+                return super().do_GET()
+            self.send_response(status := refusals.pop(0))
+            if status == 429:
+                self.send_header("Retry-After", "7")
+            return self.end_headers()
+
         def log_request(self, *_):
             asked.append(self.path)
 
@@ -91,6 +105,31 @@ def test_an_unreachable_host_names_the_url_and_both_ways_out(upstream, tmp_path,
         assert all(part in str(caught.value) for part in (f"{host}/{PATH}", "GRAPHCLUST_MIRROR", str(target)))
         target.write_bytes(CONTENT)
         assert download.fetch("any") == {"data.bin": target}
+
+
+def test_a_busy_server_is_asked_again_when_it_says(requests, refusals, monkeypatch):
+    monkeypatch.setattr("urllib3.util.retry.time.sleep", (waits := []).append)
+    refusals += [503] * 5
+    with pytest.raises(DownloadError, match="503"):
+        download.fetch("any")
+    refusals += [429, 502]
+    waits.clear()
+    assert download.fetch("any")["data.bin"].read_bytes() == CONTENT and waits == [7, 1]
+
+
+def test_a_download_has_the_permissions_of_any_new_file(requests, upstream):
+    assert download.fetch("any")["data.bin"].stat().st_mode == upstream.stat().st_mode
+
+
+def test_a_proxys_fault_is_not_called_a_wrong_checksum(requests, upstream, monkeypatch):
+    upstream.write_text("<!DOCTYPE html><title>Sign in</title>")
+    with pytest.raises(DownloadError, match="web page"):
+        download.fetch("any")
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    monkeypatch.setenv("http_proxy", "http://")
+    with pytest.raises(DownloadError, match="InvalidProxyURL"):
+        download.fetch("any")
 
 
 def test_a_mirror_folder_is_checked_too(upstream):

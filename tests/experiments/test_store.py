@@ -39,7 +39,8 @@ save_run(pathlib.Path(sys.argv[1]), {RECORD | {"seed": 9}}, lambda aside: (aside
     old = save_run(tmp_path / "old", RECORD, write)
     for name in ("old", "new"):
         assert subprocess.run([sys.executable, "-c", killed_writer, tmp_path / name]).returncode == -9
-    assert finished_run(tmp_path / "old") == old
+    # With another run's file among its own, the old one keeps its scores and is made again when it is asked for.
+    assert finished_run(tmp_path / "old") == (None if renames else old)
     assert read_runs(tmp_path) == ([old], []) and len(list(tmp_path.rglob(RESULT))) == 1
 
 

@@ -1,10 +1,13 @@
 """The memory probe, and torch's private operator."""
 
+from unittest.mock import MagicMock
+
 import pytest
 import torch
 
 from graphclust.ops import dense, memory
-from graphclust.ops.device import CPU, available_bytes
+from graphclust.ops.device import CPU, available_bytes, has_bfloat16, pick_device
+from graphclust.ops.replay import WARM_UP_STEPS, Replayed
 
 
 @pytest.mark.parametrize(
@@ -38,3 +41,22 @@ def test_products_survive_a_torch_without_the_private_operator(monkeypatch):
     monkeypatch.setattr(dense, "has_onednn", dense.has_onednn.__wrapped__)
     x = torch.randn(300, 300)
     assert dense.matmul(x, x).equal(x @ x)
+
+
+def test_a_second_gpu_is_set_up_and_asked_about_itself(monkeypatch):
+    cuda = MagicMock(device_count=lambda: 2)
+    monkeypatch.setattr(torch, "cuda", cuda)
+    has_bfloat16(pick_device("cuda:1"))
+    names = [name for name, *_ in cuda.mock_calls]
+    assert names[:4] == ["init", "device", "device().__enter__", "is_bf16_supported"]
+    cuda.device.assert_called_with(torch.device("cuda:1"))
+
+
+def test_an_error_while_recording_ends_the_capture(monkeypatch):
+    monkeypatch.setattr(torch, "cuda", MagicMock())
+    replayed = Replayed(MagicMock(side_effect=[0] * WARM_UP_STEPS + [ValueError("the cause")]))
+    replayed.graph.capture_end.side_effect = RuntimeError("the capture is broken")
+    with pytest.raises(ValueError, match="the cause"):
+        for _ in range(WARM_UP_STEPS + 1):
+            replayed(None)
+    replayed.graph.capture_end.assert_called_once()

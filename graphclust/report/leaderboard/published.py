@@ -27,7 +27,7 @@ def figures_for(rows: list[Row], published: bool | str) -> list[Figure]:
     """The built-in figures of the presets in `rows`, or a user's figures for any method on their datasets."""
     if isinstance(published, str):
         datasets = {row.dataset for row in rows}
-        return [figure for figure in _read(Path(published)) if figure.dataset in datasets]
+        return [figure for figure in _read(Path(published).expanduser()) if figure.dataset in datasets]
     return [figure for figure in _read(BUILT_IN) if published and any(map(figure.describes, rows))]
 
 
