@@ -1,4 +1,4 @@
-"""What reading an edge list with text ids costs, as ratios from one run.
+"""What reading an edge list with text ids, or a wide table of features, costs, as ratios from one run.
 
 python -m benchmarks.reading [EDGES]        10,000,000 by default, beside a tenth of that
 """
@@ -8,14 +8,12 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from graphclust import load_dataset
-from graphclust.io.readers.delimited import parse
 
 EDGES_PER_NODE, REPEATS = 10, 3
 
@@ -41,17 +39,22 @@ def to_graph(file):
     load_dataset("files", edges=file)
 
 
-def parse_only(file):
-    with file.open(encoding="utf-8") as text:
-        parse(text, ",", 3)
-
-
 # None of these matches ids or builds a graph.
 READERS = {
     "pandas.read_csv(dtype=str)": lambda file: pd.read_csv(file, dtype=str, keep_default_na=False),
-    "duckdb.read_csv().df()": lambda file: duckdb.read_csv(str(file)).df(),
-    "pandas.read_csv into Arrow text, the call that graphclust makes": parse_only,
+    "pyarrow.csv.read_csv on one thread, the call that graphclust makes": lambda file: pyarrow.csv.read_csv(
+        file, pyarrow.csv.ReadOptions(use_threads=False)
+    ),
 }
+
+
+def wide_tables():
+    rng = np.random.default_rng(0)
+    measured = rng.normal(size=(10_000, 500)) * rng.lognormal(0, 2, 500)
+    yield "an embedding, 20,000 x 384", rng.normal(size=(20_000, 384)).round(6)
+    yield "words, 2,708 x 1,433", (rng.random((2708, 1433)) < 0.013).astype(int)
+    yield "counts, 1,000 x 20,000", rng.poisson(0.5, (1000, 20_000))
+    yield "measurements with gaps, 10,000 x 500", np.where(rng.random(measured.shape) < 0.02, np.nan, measured.round(4))
 
 
 def show(what, ours, other, goal):
@@ -62,6 +65,10 @@ def show(what, ours, other, goal):
 def main(n_edges=10_000_000):
     with TemporaryDirectory() as folder:
         small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
+        for name, values in wide_tables():
+            pd.DataFrame(values).add_prefix("f").rename("item{}".format).to_csv(small, index_label="id")
+            ours = seconds(lambda file: load_dataset("files", features=file), small)
+            show(f"pandas.read_csv of {name}", ours, seconds(pd.read_csv, small), "at most 2x")
         write_edges(small, n_edges // 10)
         write_edges(large, n_edges)
         tenth, whole = seconds(to_graph, small), seconds(to_graph, large)

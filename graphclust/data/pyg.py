@@ -67,8 +67,17 @@ def _features(store: Any) -> Any:
 
 def _links(store: Any, shape: tuple[int, int]) -> sp.csr_array | None:
     if "edge_index" in store:
-        return _matrix(store.edge_index, getattr(store, "edge_weight", None), shape)
+        return _matrix(store.edge_index, _weights(store), shape)
+    if "adj" in store:
+        return check_weights(store.adj, "adj")
     return check_weights(store.adj_t, "adj_t").T if "adj_t" in store else None
+
+
+def _weights(store: Any) -> Any:
+    """`from_networkx` calls them `weight`. An `edge_attr` of several columns, or with signs, is no weight."""
+    others = (store[key] for key in ("weight", "edge_attr") if key in store and hasattr(store[key], "numel"))
+    fitting = (found for found in others if found.numel() == store.edge_index.shape[1] and (found >= 0).all())
+    return store.edge_weight if "edge_weight" in store else next(fitting, None)
 
 
 def _matrix(index: Any, weights: Any, shape: tuple[int, int]) -> sp.csr_array:

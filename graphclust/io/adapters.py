@@ -1,6 +1,5 @@
 """Turns other libraries' objects into containers. Their labels are left behind."""
 
-import sys
 import warnings
 from pathlib import PurePath
 from typing import Any
@@ -13,11 +12,12 @@ from graphclust.data.containers import Data, Graph
 from graphclust.errors import InputError
 from graphclust.io.adjacency import is_adjacency
 from graphclust.io.dataset import Dataset
+from graphclust.io.networks import Network, as_network, is_a
 from graphclust.io.schema import Schema, conform
 from graphclust.io.tabular import roles
-from graphclust.io.tabular.edge_list import read_edge_list
+from graphclust.io.tabular.edge_list import EdgeOptions, read_edge_list
 from graphclust.io.tabular.encoding import Encoded, Hints, attach, describe, encode, input_keys
-from graphclust.io.tabular.table import Table, listing, name_key
+from graphclust.io.tabular.table import Table, listing, name_key, unique
 
 
 class LabelColumnWarning(UserWarning):
@@ -31,9 +31,11 @@ def as_data(source: Any, schema: Schema | None = None) -> Data:
         data = source
     elif isinstance(source, pd.DataFrame | pd.Series):
         data = _from_frame(pd.DataFrame(source), schema)
-    elif _is_a(source, "networkx", "Graph"):
-        data = _from_networkx(source, plan)
-    elif _is_a(source, "torch_geometric.data.data", "BaseData"):
+    elif network := as_network(source):
+        data = _from_network(network, plan)
+    elif hasattr(source, "obs_names"):  # AnnData
+        data = Graph(None, source.X, ids=list(source.obs_names), feature_names=unique(source.var_names))
+    elif is_a(source, "torch_geometric.data.data", "BaseData"):
         from graphclust.data.pyg import from_pyg
 
         data = from_pyg(source)
@@ -53,11 +55,6 @@ def vectors(encoded: Encoded, ids: Any, remedy: str = "") -> Graph:
             f"{encoded.source.name} has no column to cluster by ({describe(encoded) or 'none is left'}).{remedy}"
         )
     return attach(Graph(None, encoded.features, ids=ids), encoded)
-
-
-def _is_a(source: Any, module: str, name: str) -> bool:
-    """Imports nothing: an object's own library is already loaded."""
-    return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
 
 
 def _from_matrix(matrix: Any, may_be_graph: bool) -> Graph:
@@ -87,7 +84,7 @@ def _from_frame(frame: pd.DataFrame, schema: Schema | None) -> Graph:
                 f"The DataFrame has {listing(ends)}, which share no id, and {listing(others)}. If it lists "
                 "edges, pass only their columns. If it lists items, rename those two."
             )
-        links = read_edge_list(table)
+        links = read_edge_list(table, EdgeOptions())
         whole = all(frame[end].dtype.kind in "iu" for end in ends)
         return Graph(links.matrix, ids=links.ids.to_numpy().astype(np.int64 if whole else object))
     id_column = table.find(roles.ID)
@@ -95,24 +92,21 @@ def _from_frame(frame: pd.DataFrame, schema: Schema | None) -> Graph:
     return vectors(_encode_unlabelled(table.without(id_column), plan), ids.to_numpy())
 
 
-def node_attributes(graph: Any) -> pd.DataFrame:
-    """A NetworkX graph's nodes, in its own order."""
-    index = pd.Index(list(graph), dtype=object, tupleize_cols=False)
-    return pd.DataFrame([attributes for _, attributes in graph.nodes(data=True)], index=index)
-
-
-def _from_networkx(graph: Any, plan: Any) -> Graph:
-    import networkx as nx
-
-    if not len(graph):
-        raise InputError("The NetworkX graph has no nodes.")
+def _from_network(network: Network, plan: Any) -> Graph:
+    """The nodes keep their order. Parallel edges add up."""
+    nodes, edges = network
+    if not len(nodes):
+        raise InputError("The graph has no nodes.")
     try:
-        adjacency = nx.to_scipy_sparse_array(graph, dtype=np.float32)
+        weights = edges["weight"].fillna(1).to_numpy(np.float32) if "weight" in edges else np.ones(len(edges))
     except (TypeError, ValueError) as error:
-        raise InputError(f"The NetworkX graph's weights must be numbers: {error}") from None
-    nodes = node_attributes(graph)
-    table = Table.from_frame(nodes, "the NetworkX graph's nodes")
-    return attach(Graph(adjacency, ids=nodes.index.to_numpy()), _encode_unlabelled(table, plan))
+        raise InputError(f"The graph's weights must be numbers: {error}") from None
+    ends = edges[["source", "target"]].to_numpy(np.int64).T
+    graph = Graph(sp.csr_array((weights, tuple(ends)), shape=(len(nodes), len(nodes))), ids=nodes.index.to_numpy())
+    drawing = [column for column in network.drawing() if name_key(column) not in input_keys(plan)]
+    if drawing and plan is None:
+        warnings.warn(f"The nodes' {listing(drawing)} are taken for a drawing, and left out.", stacklevel=5)
+    return attach(graph, _encode_unlabelled(Table.from_frame(nodes.drop(columns=drawing), "the graph's nodes"), plan))
 
 
 def _encode_unlabelled(table: Table, plan: Any) -> Encoded:

@@ -1,5 +1,6 @@
 """A run's files, `predict`, `report`, and the examples in the docs."""
 
+import io
 import re
 import shlex
 import shutil
@@ -11,6 +12,8 @@ import pandas as pd
 import pytest
 
 from graphclust import Graph
+from graphclust.cli.main import main
+from graphclust.experiments.outputs import as_csv
 from graphclust.report.clusters.profile import cluster_map, confusion, link_shares, typical_members
 from graphclust.report.clusters.traits import traits
 
@@ -127,3 +130,67 @@ def test_the_worked_examples_run_and_show_what_the_docs_say(command, capsys, tit
         else:
             assert all(line.strip() in printed for line in code.splitlines()), printed
     assert written("report.html") and len(cells("predictions.csv"))
+
+
+def test_only_named_labels_set_k(command, people):
+    people = people.drop(columns="noise")
+    people.assign(block=np.arange(90) % 25).to_csv("people.csv", index=False)
+    assert "Chose k = 3" in command(*RUN)
+    assert "k = 25, the number of classes" in command(*RUN, "dataset.label=block")
+    assert "k = 25, as given by n_clusters" in command(*RUN, "dataset.label=block", "n_clusters=25")
+    people.assign(label=np.where(people.city == "Rome", 1, -1)).to_csv("people.csv", index=False)
+    assert "k = 2, the number of classes" in command(*RUN, "dataset.label=label")
+
+
+def test_predict_takes_the_run_just_shown_and_overwrites_only_predictions(command, people):
+    people.to_csv("people.csv", index=False)
+    people[:3].to_csv("new.csv", index=False)
+    predict = ("predict", "run=results", "dataset.features=new.csv")
+    for k in (3, 6, 3):
+        command(*RUN, f"n_clusters={k}")
+        command(*predict)
+        assert cells("predictions.csv").shape == (3, 3 + k)
+    for kept in ("people.csv", "new.csv", written("assignments.csv")):
+        before = Path(kept).read_bytes()
+        assert "would overwrite" in command(*predict, f"output={kept}", fails=True)
+        assert Path(kept).read_bytes() == before
+    command(*RUN, "n_clusters=4", "save=false")
+    assert "save=true" in command(*predict, fails=True)
+
+
+def test_a_truncated_output_is_made_again(command, people):
+    people.to_csv("people.csv", index=False)
+    command(*RUN, "n_clusters=3")
+    whole = written("assignments.csv").read_bytes()
+    written("assignments.csv").write_bytes(whole[:200])
+    assert "Stored before" not in command(*RUN, "n_clusters=3")
+    assert written("assignments.csv").read_bytes() == whole
+
+
+def test_no_formula_reaches_a_csv():
+    run = ["+A1+B1", "-2+3", "=1", "@SUM(A1)", "@A1", "-A1", "\t=1", "+cmd|x"]
+    kept = ["-5", "-1.5e-3", "+33 1", "@ann", "a=b", "-"]
+    found = cells(io.StringIO(as_csv({"=id": np.array(run + kept, dtype=object)})))
+    assert found["'=id"].tolist() == [f"'{cell}" for cell in run] + kept
+
+
+@pytest.mark.parametrize("folder", ["2024_01", "1.10", "Zoë's [old] (2)", "数据, 2024", "~/runs"])
+def test_paths_need_no_inner_quotes(command, people, folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").absolute()))
+    (place := Path(folder).expanduser()).mkdir(parents=True)
+    people.rename(columns={"city": "ciudad ñ"}).to_csv(place / "p (1).csv", index=False, sep=";")
+    data = (f"dataset.features={folder}/p (1).csv", "dataset.separator=;")
+    run = ("model=kmeans", "dataset=files", *data, "dataset.ignore=[ciudad ñ,bio]", f"results={folder}", "n_clusters=3")
+    assert "ignored: ciudad ñ, bio" in command(*run)
+    command("-m", *run, "seed=1,2")
+    command("leaderboard", f"results={folder}")
+    command("predict", f"run={folder}", *data, f"output={folder}/out.csv")
+    assert len(list(place.rglob("result.json"))) == 3 and (place / "out.csv").exists()
+    assert [path.name for path in Path().iterdir()] == [folder.replace("~/runs", "home")]
+
+
+def test_a_terminal_without_the_datas_letters(people, monkeypatch):
+    people.rename(columns={"share": "udział"}).to_csv("people.csv", index=False)
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    main([*RUN, "n_clusters=3"])
+    assert rb"udzia\u0142" in terminal.buffer.getvalue()

@@ -295,4 +295,4 @@ def test_ids_are_numbered_alike_by_one_table_and_by_many(cells, prefix, dealt):
     with patch.multiple(factorize, DEALT_FROM=0 if dealt else 99, BLOCK=7):
         codes, texts = distinct(to_texts(cells)[:3], to_texts(cells)[3:])
     assert texts.take(codes).to_pylist() == cells
-    assert texts.to_pylist() == sorted(set(cells), key=lambda cell: normalize("NFD", cell))
+    assert texts.to_pylist() == sorted(set(cells), key=lambda cell: normalize("NFKD", cell))

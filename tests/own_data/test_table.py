@@ -30,7 +30,7 @@ def test_participants_context_and_lists():
         ["hour=9", "hour=13"],
         [[1, 0], [0, 1], [0, 1]],
     )
-    assert "not used: note" in dataset.notes[-1]
+    assert "not used: note" in dataset.notes[-2]
 
 
 def test_several_columns_can_be_one_type():

@@ -62,7 +62,7 @@ def item_names(options: TableOptions, tables: Iterable[Any]) -> np.ndarray | Non
     return None
 
 
-def classes(table: Table, column: str) -> tuple[np.ndarray, tuple[str, ...], str]:
+def classes(table: Table, column: str, guessed: bool) -> tuple[np.ndarray, tuple[str, ...], str]:
     """Labels, the classes' names, and a note on them."""
     labels, names = read_classes(table, column)
     note = f"{len(names):,} classes in column {column} ({listing(names)})"
@@ -70,4 +70,8 @@ def classes(table: Table, column: str) -> tuple[np.ndarray, tuple[str, ...], str
         note += ", some of which differ only in case or form"
     if unlabelled := np.count_nonzero(labels < 0):
         note += f"; {unlabelled:,} items unlabelled"
+    if guessed:
+        note += (
+            f"; guessed from its name, so it does not set k (label={column} does, and label=false makes it a feature)"
+        )
     return labels, names, note

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import scipy.sparse as sp
 
 from graphclust.data.validation import canonical, check_features
 from graphclust.errors import InputError
-from graphclust.io.readers.formats import Bare, Content, Lists, as_table
+from graphclust.io.readers.content import Bare, Content, Lists, as_table
 from graphclust.io.readers.header import Expected, is_number
 from graphclust.io.readers.items import id_column, refuse_totals
 from graphclust.io.readers.links import has_names
@@ -49,11 +50,11 @@ def read_features(
         values = content.values
         if sp.issparse(values):
             values = canonical(check_features(values, None, content.name))
-        return Rows(
-            NamedMatrix(content.name, values),
-            Ids.of_rows(values.shape[0], content.name),
-            "row numbers as ids",
-        )
+        cells = NamedMatrix(content.name, values, content.column_names)
+        if content.row_names is None:
+            return Rows(cells, content.ids(), "row numbers as ids")
+        keys, ids = sorted_by_id(Lists(content.name, content.row_names, []).keys_table(), "key")
+        return Rows(replace(cells, values=values[keys.rows - 1]), ids, "the rows' names as ids")
     named = [name for name in reserved if not is_number(name)]
     table = as_table(
         content, Expected(lambda cells: has_names(cells, [wanted_id, *id_names, *roles.ID, *named]), known)
@@ -153,7 +154,7 @@ def _from_lists(lists: Lists, layout: str | None) -> Rows:
                 raise InputError(
                     f"{lists.name}: {key!r} has {len(row)} numbers, but {lists.keys[0]!r} has {len(lists.values[0])}."
                 )
-        table = Bare(lists.name, np.array(lists.values, dtype=object)).as_table()
+        table = Table.from_frame(pd.DataFrame(lists.values, dtype=object), lists.name)
         return Rows(replace(table, rows=keys.rows), ids, "a vector for each id")
     pairs = lists.pairs()
     (columns,), features = mentioned_ids(pairs, "values")

@@ -1,8 +1,8 @@
 """`dataset=files`: edges, hyperedges, features and labels, each in a file of its own, matched by id."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Literal
+import re
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,39 +13,41 @@ from graphclust.data import Data, Graph, Hypergraph
 from graphclust.errors import InputError
 from graphclust.io.adapters import vectors
 from graphclust.io.dataset import Dataset
-from graphclust.io.readers import assembly, formats
+from graphclust.io.readers import assembly
+from graphclust.io.readers.content import Parts
 from graphclust.io.readers.features import Rows, read_features
+from graphclust.io.readers.formats import Reader
 from graphclust.io.readers.header import OpenHeader
 from graphclust.io.readers.items import label_column
 from graphclust.io.readers.labels import read_labels
 from graphclust.io.readers.links import read_edges, read_hyperedges
 from graphclust.io.readers.options import TableOptions
-from graphclust.io.tabular.edge_list import Links
+from graphclust.io.tabular.edge_list import EdgeOptions, Links
 from graphclust.io.tabular.encoding import attach, input_keys, selection
 from graphclust.io.tabular.ids import Ids, distinct
 from graphclust.io.tabular.table import Table, as_mask, to_texts
 
-ROLES = ("edges", "hyperedges", "features", "labels")
+Found = TypeVar("Found", Rows, Links)
+
+ROLES = ("features", "hyperedges", "edges", "labels")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(TableOptions):
+class Options(TableOptions, EdgeOptions):
     edges: Any = None
     hyperedges: Any = None
     features: Any = None
     labels: Any = None
-    source: Any = None
-    target: Any = None
-    weight: Any = None  # false: no column holds weights
     member: Any = None
     group: Any = None
     layout: Literal["wide", "long"] | None = None
     hyperedge_layout: Literal["pairs", "lines"] | None = None
-    count_repeats: bool = False
+    edge_layout: Literal["pairs", "neighbours"] | None = None
+    first_id: Literal[0, 1] | None = None  # the id of a bare matrix's first row
     unknown_ids: Literal["refuse", "keep", "drop"] | None = None
 
     def roles(self) -> list[str]:
-        return [*ROLES]
+        return sorted(ROLES, key=lambda role: getattr(self, role) is None)
 
 
 def load(options: Options) -> Dataset:
@@ -53,9 +55,13 @@ def load(options: Options) -> Dataset:
     given = {role: location for role in ROLES if (location := getattr(options, role)) is not None}
     if not given.keys() - {"labels"}:
         raise InputError("dataset=files needs edges, hyperedges or features, as in dataset.edges=edges.csv.")
-    if isinstance(options.edges, str | Path) and formats.GRAPHML in str(options.edges).lower()[-12:]:
-        given.setdefault("features", options.edges)  # GraphML holds the nodes too
-    content = {role: formats.read(location, role, options.dialect(role), notes) for role, location in given.items()}
+    reader, content, brought = Reader(), Parts(), Parts()
+    for role, location in given.items():
+        parts = reader.read(location, role, options.dialect(role))
+        content[role], brought = parts[role], parts | brought
+    # A graph file brings its nodes, and AnnData a table from which labels may be named.
+    unasked = ["features"] + ["labels"] * (options.label not in (None, False))
+    content = {role: brought[role] for role in unasked if role in brought} | content
     plan = options.schema()["plan"]
 
     links, features = _read_links_and_features(content, options, plan)
@@ -66,7 +72,12 @@ def load(options: Options) -> Dataset:
     elif features and isinstance(features.cells, Table) and options.like is None:
         column = label_column(features.cells, options.label)
         labelled = features if column else None
+    guessed = options.label is None and "labels" not in content
 
+    if _first_id(options, [found.ids for found in (features, *links.values(), labelled) if found]):
+        features, labelled = features and _from_one(features), labelled and _from_one(labelled)
+        links = {role: _from_one(found) for role, found in links.items()}
+        notes.append("rows without ids count from 1")
     fitted = _fitted_ids(options.like, features, links)
     items = _items(features, links, labelled, fitted, options.unknown_ids, notes)
     cells, label_cells = _in_order(features, items), _in_order(labelled, items)
@@ -91,22 +102,20 @@ def load(options: Options) -> Dataset:
     labels = None
     class_names: tuple[str, ...] = ()
     if labelled and column:
-        labels, class_names, note = assembly.classes(label_cells, column)
+        labels, class_names, note = assembly.classes(label_cells, column, guessed)
         notes.append(f"labels from {labelled.ids.origin}: {labelled.note}; {note}")
     assert data is not None
-    return Dataset("files", data, labels, tuple(notes), class_names, assembly.item_names(options, [cells, label_cells]))
+    names = assembly.item_names(options, [cells, label_cells])
+    return Dataset("files", data, labels, (*notes, *reader.notes), class_names, names, guessed)
 
 
-def _read_links_and_features(
-    content: dict[str, formats.Content], options: Options, plan: Any
-) -> tuple[dict[str, Links], Rows | None]:
+def _read_links_and_features(content: Parts, options: Options, plan: Any) -> tuple[dict[str, Links], Rows | None]:
     """The ids of each side settle what the other's first row and id column are."""
 
     def read_links(known: Ids | None) -> dict[str, Links]:
         links = {}
         if "edges" in content:
-            names = ("source", "target", "weight", "count_repeats")
-            links["edges"] = read_edges(content["edges"], known, **{name: getattr(options, name) for name in names})
+            links["edges"] = read_edges(content["edges"], known, options, options.edge_layout)
         if "hyperedges" in content:
             weight = None if links else options.weight
             links["hyperedges"] = read_hyperedges(
@@ -126,6 +135,26 @@ def _read_links_and_features(
         features = read_rows(None)
         return read_links(features.ids), features
     return links, read_rows(next((found.ids for found in links.values()), None)) if "features" in content else None
+
+
+def _first_id(options: Options, files: list[Ids]) -> int:
+    """Matrix Market and MATLAB count from 1, but files beside them may count from 0, as Python does."""
+    numbered = next((ids for ids in files if ids.numbered), None)
+    others = [ids for ids in files if not ids.numbered]
+    from_one = any(re.search(r"(?i)\.(mtx|mat)\b", ids.origin) for ids in files)
+    if options.first_id is not None or not (numbered and others and from_one):
+        return options.first_id or 0
+    rows = Ids.of_rows(len(numbered) + 1, "").locate(pa.concat_arrays([ids.texts for ids in others]))
+    if rows.min() > 0 and rows.max() < len(numbered):
+        raise InputError(
+            f"The ids of {others[0].origin} may count the rows of {numbered.origin} from 0 or from 1. "
+            "Set first_id=0 or first_id=1."
+        )
+    return int(rows.min() > 0)
+
+
+def _from_one(found: Found) -> Found:
+    return replace(found, ids=Ids.of_rows(len(found.ids), found.ids.origin, 1)) if found.ids.numbered else found
 
 
 def _fitted_ids(model: Any, features: Rows | None, links: dict[str, Links]) -> pa.Array:
@@ -165,7 +194,7 @@ def _items(
         expected = not (complete or numbered) and ids in linked and (features is None or 2 * len(strangers) < len(ids))
         action = policy or ("keep" if expected else "refuse")
         first = f"{ids.place(strangers[0])}: the id {ids.texts[strangers[0]].as_py()!r} is not in {items.origin}"
-        first += ", whose rows count from 0" * items.numbered
+        first += f", whose rows count from {items.first} (see first_id)" * items.numbered
         if action == "refuse":
             raise InputError(
                 f"{first} ({len(strangers):,} unknown in all). Correct it, or set unknown_ids to keep or drop."

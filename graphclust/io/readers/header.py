@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,12 @@ import pyarrow.compute as pc
 from graphclust.errors import InputError
 from graphclust.io.tabular.ids import Ids
 from graphclust.io.tabular.numbers import MISSING, mostly_numbers, spelling, try_numbers
-from graphclust.io.tabular.roles import names_a_code
+from graphclust.io.tabular.roles import kind_named, names_a_code
 from graphclust.io.tabular.table import Table, name_key, to_texts
 
 _NUMBER = re.compile("(?i)" + "|".join(spelling(mark).removeprefix("(?i)") for mark in ".,"))
-SAMPLE_ROWS, TITLE_ROWS = 200, 20
+COMMENT = r"^[#%]+(\s|$)"  # `# a remark` is one, and the id `#python` is not
+SAMPLE_ROWS, SAMPLE_COLUMNS, TITLE_ROWS = 200, 50, 20
 _USUAL_NAMES = ("name", "title", "text", "description", "type", "category", "key", "feature", "user", "item")
 
 
@@ -38,8 +40,7 @@ class Expected:
 
 
 def is_comment(cell: str) -> bool:
-    """`# a remark` is one, and the id `#python` is not."""
-    return bool(re.match(r"[#%]+(\s|$)", cell))
+    return bool(re.match(COMMENT, cell))
 
 
 def is_number(cell: str) -> bool:
@@ -66,7 +67,10 @@ def first_of_table(head: list[Row], expected: Expected, spaced: bool, keep_title
         # NumPy writes its header as a comment, and a spreadsheet may call its first column #.
         cells = [above[-1].cells[0].lstrip("#% "), *above[-1].cells[1:]]
         cells = cells[1:] if spaced and not cells[0] else cells
-        if len(cells) == len(rows[0].cells) and (expected.names_header(cells) or not cells[0]):
+        cells = re.split(r"[,;\s]+", cells[0]) if len(cells) == 1 else cells
+        above_numbers = all(map(is_number, rows[0].cells)) and len(cells) > 1 and not expected.of_links
+        names = above_numbers and all(re.fullmatch(r"[^\W\d][^:=]*", cell) for cell in cells)
+        if len(cells) == len(rows[0].cells) and (expected.names_header(cells) or not cells[0] or names):
             return Row(above[-1].number, cells)
     if keep_titles:
         return rows[0]
@@ -90,10 +94,11 @@ def _is_title(row: Row) -> bool:
 def has_header(first: Row, body: Table, expected: Expected) -> bool:
     if expected.names_header(first.cells):
         return True
-    sample = body.take(np.arange(min(len(body), SAMPLE_ROWS)))
+    early = {name: cells[:SAMPLE_ROWS] for name, cells in islice(body.columns.items(), SAMPLE_COLUMNS)}
+    sample = replace(body, columns=early, rows=body.rows[:SAMPLE_ROWS])
     if expected.of_links:
-        early = zip(*(column[:TITLE_ROWS].to_pylist() for column in body.columns.values()), strict=True)
-        for number, cells in zip(body.rows, early, strict=False):
+        rows = zip(*(column[:TITLE_ROWS].to_pylist() for column in early.values()), strict=True)
+        for number, cells in zip(body.rows, rows, strict=False):
             if expected.names_header(cells):
                 raise InputError(
                     f"{body.name}, row {number} looks like the header. Set skip={number - 1}, or header=false."
@@ -127,8 +132,12 @@ def _judged(first: list[str], sample: Table, body: Table, expected: Expected) ->
         return False
     if expected.known is not None or (words and not expected.of_links):
         return True
-    usual = (name_key(cell) in _USUAL_NAMES or names_a_code(cell) for cell in first)
-    return True if not expected.of_links and any(usual) else None
+    usual = [name_key(cell) in _USUAL_NAMES or names_a_code(cell) or kind_named(cell) for cell in first]
+    if expected.of_links:
+        return True if all(usual[:2]) else None
+    # Where each column has a few values that recur, a row of new ones is no row of answers.
+    few = all(5 * pc.count_distinct(cells).as_py() <= len(sample) for cells in sample.columns.values())
+    return True if few or any(usual) else None
 
 
 def _could_name_columns(numbers: list[str]) -> bool:

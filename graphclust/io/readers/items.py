@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from graphclust.errors import InputError
 from graphclust.io.tabular import roles
-from graphclust.io.tabular.ids import Ids, distinct, is_distinct
+from graphclust.io.tabular.ids import Ids, as_ids, distinct, is_distinct
 from graphclust.io.tabular.numbers import mostly_numbers, try_numbers
 from graphclust.io.tabular.table import Table, listing, matches, name_key
 
@@ -74,7 +74,7 @@ def _unnamed_ids(table: Table, column: str, known: Ids | None) -> bool:
 
 def _holds(table: Table, column: str, known: Ids, share: float) -> bool:
     """Whether the column has over `share` of the known ids, or one of them in as many of its rows."""
-    found = np.unique(known.locate(table.text(column)))
+    found = np.unique(known.locate(as_ids(table.text(column))))
     return bool(np.count_nonzero(found >= 0) > share * min(len(known), len(table)))
 
 
@@ -98,10 +98,11 @@ def display_column(table: Table, wanted: Any) -> str | None:
 
 
 def label_column(table: Table, wanted: Any) -> str | None:
-    """The wanted column, or one whose name says that it holds labels and whose values repeat."""
+    """The wanted column, or one whose name says that it holds labels and whose values repeat and are no fractions."""
     if wanted is not None:
         return None if wanted is False else table.column(wanted)
-    return next((c for c in roles.label_columns(table.columns) if share_distinct(table, c) <= MOSTLY_DISTINCT), None)
+    repeating = (c for c in roles.label_columns(table.columns) if share_distinct(table, c) <= MOSTLY_DISTINCT)
+    return next((c for c in repeating if not np.nansum(try_numbers(table, c)[0] % 1)), None)
 
 
 def read_classes(table: Table, column: str) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -113,7 +114,8 @@ def read_classes(table: Table, column: str) -> tuple[np.ndarray, tuple[str, ...]
             column,
             "{} is not a class. Set label to another column, or to false.",
         )
-        unlabelled = np.isnan(values) | (values == -1)
+        signs = set(np.unique(values[~np.isnan(values)])) == {-1, 1}  # two classes
+        unlabelled = np.isnan(values) | ((values == -1) & (not signs))
         classes, codes = np.unique(values[~unlabelled], return_inverse=True)
         names = [f"{value:.0f}" for value in classes]
     else:

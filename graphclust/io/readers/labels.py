@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from graphclust.errors import InputError
+from graphclust.io.readers.content import Bare, Content, as_table
 from graphclust.io.readers.features import Rows
-from graphclust.io.readers.formats import Bare, Content, as_table
 from graphclust.io.readers.header import Expected
 from graphclust.io.readers.items import id_column, label_column, share_distinct
 from graphclust.io.readers.links import has_names
@@ -21,7 +21,7 @@ from graphclust.io.tabular.table import Table, listing
 def read_labels(content: Content, known: Ids | None, wanted_id: Any, wanted: Any) -> tuple[Rows, str]:
     """The file's rows, and its column of labels."""
     if isinstance(content, Bare) and content.values.shape[0] == 1:  # MATLAB's row vector
-        content = replace(content, values=content.values.T)
+        content = content.transposed()
     names = [wanted_id, wanted, *roles.ID, *roles.LABEL[:3]]
     table = _from_one_hot(as_table(content, Expected(lambda cells: has_names(cells, names), known)))
     first, *others = table.columns

@@ -1,24 +1,29 @@
 """Edges and hyperedges, from whatever their files hold."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from graphclust.data.validation import check_weights
 from graphclust.errors import InputError
 from graphclust.io.adjacency import is_adjacency
-from graphclust.io.readers.delimited import Delimited
-from graphclust.io.readers.formats import Bare, Content, Lists, as_table
+from graphclust.io.readers.content import Bare, Content, Lists, as_table
 from graphclust.io.readers.header import Expected, Row, is_number, without_comments
+from graphclust.io.readers.sheet import Sheet
 from graphclust.io.tabular import roles
-from graphclust.io.tabular.edge_list import Links, read_edge_list, read_weights, weight_column
+from graphclust.io.tabular.edge_list import EdgeOptions, Links, read_edge_list, read_weights, weight_column
 from graphclust.io.tabular.encoding import selection
-from graphclust.io.tabular.ids import Ids, distinct, mentioned_ids, sorted_by_id
+from graphclust.io.tabular.ids import Ids, as_ids, distinct, mentioned_ids, sorted_by_id
 from graphclust.io.tabular.numbers import mostly_numbers, numbers
-from graphclust.io.tabular.table import Table, listing, name_key
+from graphclust.io.tabular.table import Table, listing, name_key, to_texts
+
+INCIDENCE = "an incidence matrix, with a row for each node"
+FLAGS = {"": 0, "0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
 
 
 def has_names(cells: Sequence[str], *choices: Sequence[Any]) -> bool:
@@ -27,30 +32,70 @@ def has_names(cells: Sequence[str], *choices: Sequence[Any]) -> bool:
     return all(any(isinstance(name, str) and name_key(name) in keys for name in names) for names in choices)
 
 
-def read_edges(content: Content, known: Ids | None, **columns: Any) -> Links:
-    """`columns` are those of `read_edge_list`."""
-    if isinstance(content, Lists):
-        return _from_neighbours(content, columns["count_repeats"])
+def read_edges(content: Content, known: Ids | None, options: EdgeOptions, layout: str | None) -> Links:
+    """From an adjacency, from a row for each edge, or from each node's neighbours."""
     if isinstance(content, Bare):
         rows, width = content.values.shape
         if content.values.dtype.kind != "U" and (rows == width or sp.issparse(content.values)):
-            return _adjacency(content.values, Ids.of_rows(rows, content.name))
+            return _adjacency(content.values, content.ids())
         if rows == 2 < width:  # PyG's edge_index
-            content = replace(content, values=content.values.T)
+            content = content.transposed()
 
     def names_header(cells: Sequence[str]) -> bool:
-        return bool(roles.edge_ends(cells)) or has_names(cells, [columns["source"]], [columns["target"]])
+        return bool(roles.edge_ends(cells)) or has_names(cells, [options.source], [options.target])
 
-    table = as_table(content, Expected(names_header, known, of_links=True))
-    if columns["source"] is None and (matrix := _written_out(table, columns["weight"])) is not None:
-        return matrix
-    return read_edge_list(table, **columns)
+    expected, named = Expected(names_header, known, of_links=True), options.source is not None
+    if isinstance(content, Sheet):
+        head = without_comments(content.head)
+        lengths = Counter(sum(map(bool, row.cells)) for row in head)
+        ragged = len(head) - max(lengths.values(), default=0) > max(1, len(head) / 10)
+        ragged &= not any(names_header(row.cells) for row in head)
+        if layout == "neighbours" or (layout is None and not named and _lists_neighbours(content, ragged)):
+            keys, values, numbers = zip(*((r.cells[0], r.cells[1:], r.number) for r in _lines(content)), strict=True)
+            content = Lists(content.name, list(keys), [list(filter(None, row)) for row in values], np.array(numbers))
+        else:
+            _skip_count_line(content, head)
+            content = content.table(expected, ragged or named)
+    if isinstance(content, Lists):
+        return _from_neighbours(content, options)
+    table = as_table(content, expected)
+    matrix = None if named or options.weight is not None else _written_out(table)
+    return matrix or read_edge_list(table, options)
 
 
-def _from_neighbours(lists: Lists, count_repeats: bool) -> Links:
+def _lists_neighbours(sheet: Sheet, ragged: bool) -> bool:
+    """In an adjacency list, each node begins one line, and the further cells are nodes too."""
+    if ".adjlist" in sheet.name.lower() or not ragged:
+        return ".adjlist" in sheet.name.lower()
+    rows = without_comments(sheet.lists())
+    nodes, further = {cell for row in rows for cell in row.cells[:2]}, [c for row in rows for c in row.cells[2:] if c]
+    return len({row.cells[0] for row in rows}) == len(rows) and 2 * sum(c in nodes for c in further) >= len(further)
+
+
+def _skip_count_line(sheet: Sheet, head: list[Row]) -> None:
+    """Some formats begin with the numbers of nodes and edges, which would pass for an edge."""
+    if not head or sheet.dialect.skip is not None or sheet.dialect.header is not None:
+        return
+    cells, below = list(filter(None, head[0].cells)), sheet.rows[sheet.numbers > head[0].number]
+    if not (len(below) and all(map(str.isdecimal, cells)) and len(set(cells[:-1])) < 2 and len(cells) < 4):
+        return
+    if len(cells) > 1 and int(cells[-1]) not in (len(below), len(below) / 2):
+        return
+    ids = distinct(*sheet.grid.columns(below, 2))[1].to_pylist()
+    if len(cells) == 1 or (int(cells[0]) >= len(ids) and not (ids[-1].isdecimal() and int(ids[-1]) > int(cells[0]))):
+        if len(cells) == sheet.grid.used[below[0]] == 2 and cells[1] in ids:
+            raise InputError(
+                f"{sheet.name}, row {head[0].number}: {' '.join(cells)!r} may count the nodes and edges, or be an "
+                f"edge. Set skip={head[0].number} to leave it out, or header=false to read it."
+            )
+        sheet.skip(sheet.numbers == head[0].number, "the counts of nodes and edges")
+
+
+def _from_neighbours(lists: Lists, options: EdgeOptions) -> Links:
     """A key with no neighbours is a node too."""
-    links = read_edge_list(lists.pairs(), "key", "values", False, count_repeats)
-    texts = distinct(links.ids.texts, lists.keys_table().text("key"))[1]
+    options = EdgeOptions(weight=False, count_repeats=options.count_repeats, two_sided=False)
+    links = read_edge_list(lists.pairs(), options)
+    texts = distinct(links.ids.texts, as_ids(lists.keys_table().text("key")))[1]
     pick = selection(links.ids.locate(texts), len(links.ids))
     return Links(pick @ links.matrix @ pick.T, Ids(texts, lists.name, lambda _: lists.name), "each id's neighbours")
 
@@ -61,10 +106,10 @@ def _adjacency(values: Any, ids: Ids) -> Links:
     return Links(check_weights(values, ids.origin), ids, f"an adjacency of {len(ids):,} nodes")
 
 
-def _written_out(table: Table, weight: Any) -> Links | None:
+def _written_out(table: Table) -> Links | None:
     """A table that is a whole adjacency: square, and with the same names on both sides if it has any."""
     names = list(table.columns)
-    if len(table) < 3 or len(names) - table.has_header != len(table) or weight is not None:
+    if len(table) < 3 or len(names) - table.has_header != len(table):
         return None
     if not table.has_header:
         if not all(mostly_numbers(table, name) for name in names[:2]):
@@ -86,10 +131,9 @@ def read_hyperedges(
     if isinstance(content, Bare) and layout is None:
         values = content.values
         if not sp.issparse(values) and values.shape[0] == 2 < values.shape[1] and values.max() > 1:
-            content = replace(content, values=values.T)  # PyG's hyperedge_index
+            content = content.transposed()  # PyG's hyperedge_index
         elif sp.issparse(values) or np.isin(values, (0, 1)).all():
-            ids = Ids.of_rows(values.shape[0], content.name)
-            return Links(check_weights(values, content.name), ids, "an incidence matrix, with a row for each node")
+            return Links(check_weights(values, content.name), content.ids(), INCIDENCE)
     if isinstance(content, Lists):
         return _from_pairs(content.pairs(), "values", "key", None, "the members of each hyperedge")
 
@@ -98,16 +142,42 @@ def read_hyperedges(
         ([group] if group is not None else roles.HYPEREDGE),
     )
     expected = Expected(lambda cells: has_names(cells, members, groups), known, of_links=True)
-    if isinstance(content, Delimited) and layout != "pairs" and member is None:
-        head = without_comments(content.rows(100))
+    if isinstance(content, Sheet) and layout != "pairs" and member is None:
+        head = without_comments(content.head)
+        flags = all(_are_flags(row.cells[1:]) for row in head[len(head) // 2 :])
+        if layout is None and flags and len(head) > 2 and not expected.names_header(head[0].cells):
+            return _incidence(content.table(Expected(lambda cells: not (cells[0] and _are_flags(cells[1:])), known)))
         ragged = len({sum(map(bool, row.cells)) for row in head} - {1}) > 1
         if layout == "lines" or (ragged and not any(expected.names_header(row.cells) for row in head)):
-            return _from_lines(content)
-    table = as_table(content, expected).without(roles.UNNAMED)
+            return _from_members(content.name, _lines(content))
+    table = as_table(content, expected)
+    free = layout is None and member is None and len(table.columns) > 2 and not expected.names_header([*table.columns])
+    if free and _are_flags([cell for c in list(table.columns)[1:] for cell in table.text(c).unique().to_pylist()]):
+        return _incidence(table)
+    table = table.without(roles.UNNAMED)
     if layout == "lines":
         rows = zip(*(table.text(column).to_pylist() for column in table.columns), strict=True)
         return _from_members(table.name, [Row(n, list(cells)) for n, cells in zip(table.rows, rows, strict=True)])
     return _from_pairs(table, *_pair_columns(table, layout, member, group, weight))
+
+
+def _are_flags(cells: Sequence[str]) -> bool:
+    return len(cells) > 1 and all(cell.lower() in FLAGS for cell in cells)
+
+
+def _incidence(table: Table) -> Links:
+    """A table of 0 and 1, whose first column may name the nodes."""
+    first = next(iter(table.columns))
+    by = None if _are_flags(table.text(first).to_pylist()) else first
+    table, ids = sorted_by_id(table, by)
+    names, members = list(table.without(by).columns), []
+    for name in names:
+        flags = pc.index_in(pc.ascii_lower(table.text(name)), to_texts(FLAGS)).fill_null(-1).to_numpy()
+        table.refuse(flags < 0, name, "{} is neither 0 nor 1.")
+        members.append(np.flatnonzero(np.take(list(FLAGS.values()), flags)))
+    starts = np.cumsum([0, *map(len, members)])
+    matrix = sp.csc_array((np.ones(starts[-1]), np.concatenate(members), starts), shape=(len(ids), len(names)))
+    return Links(sp.csr_array(matrix), ids, INCIDENCE, names=np.array(names, object) if table.has_header else None)
 
 
 def _pair_columns(
@@ -129,31 +199,26 @@ def _pair_columns(
     return member, group, column, note + ("" if column is None else f", weights from column {column}")
 
 
-def _from_lines(text: Delimited) -> Links:
-    everything = text.rows()
-    rows = without_comments(everything)
-    header = text.dialect.header
+def _lines(sheet: Sheet) -> list[Row]:
+    """The rows of a sheet that is no table, since each is a list of ids."""
+    rows = without_comments(sheet.lists())
+    header = sheet.dialect.header
     if header is None and rows:
         # A first line that shares no id with the rest, and is unlike them, is a title or a header.
-        first, rest = (
-            list(filter(None, rows[0].cells)),
-            {cell for row in rows[1:] for cell in row.cells if cell},
-        )
+        first, rest = list(filter(None, rows[0].cells)), {cell for row in rows[1:] for cell in row.cells if cell}
         unlike = len(first) == 1 or all(map(is_number, rest))
-        header = unlike and rest.isdisjoint(first) and not any(map(is_number, first))
-    rows = rows[bool(header) :]
-    if not rows:
-        raise InputError(f"{text.source} has no rows.")
-    text.note_skipped([row for row in everything[:100] if row.number < rows[0].number])
-    return _from_members(str(text.source), rows)
+        header = unlike and rest.isdisjoint(first) and not any(map(is_number, first)) and ".adjlist" not in sheet.name
+    if not (rows := rows[bool(header) :]):
+        raise InputError(f"{sheet.name} has no rows.")
+    sheet.skip(~np.isin(sheet.numbers, [row.number for row in rows]), "title or comment")
+    return rows
 
 
 def _from_members(name: str, rows: list[Row]) -> Links:
     # Sorted, so that the order of the lines does not matter.
-    rows = sorted((Row(row.number, sorted(filter(None, row.cells))) for row in rows), key=lambda row: row.cells)
-    pairs = Lists(name, list(map(str, range(len(rows)))), [row.cells for row in rows]).pairs()
-    pairs = replace(pairs, rows=np.array([row.number for row in rows])[pairs.rows - 1])
-    return replace(_from_pairs(pairs, "values", "key", None, "one hyperedge a line"), anonymous=True)
+    members, numbers = zip(*sorted((sorted(filter(None, row.cells)), row.number) for row in rows), strict=True)
+    lists = Lists(name, list(map(str, range(len(rows)))), list(members), np.array(numbers))
+    return replace(_from_pairs(lists.pairs(), "values", "key", None, "one hyperedge a line"), anonymous=True)
 
 
 def _from_pairs(table: Table, member: str, group: str, weight: str | None, note: str) -> Links:

@@ -16,13 +16,17 @@ def as_list(value: Any) -> list[Any]:
 
 @dataclass(frozen=True)
 class Dialect:
-    """How one text file is written. None leaves it to the reader."""
+    """How one file is written. None leaves it to the reader."""
 
     header: bool | None
     skip: int | None
     separator: str | None
     decimal: str | None
     encoding: str | None
+    quotes: bool | None
+    sheet: Any
+    transpose: bool | None
+    drawing: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,15 +42,19 @@ class TableOptions:
     multi_valued: Any = None
     scale: bool | None = None
     like: Any = None  # a fitted model, whose encoding of the columns is used
+    drawing: bool = False  # true: a graph's positions, sizes and colours are features
     # Each of these is one value for all files, or a mapping from a file's role to its own.
     header: bool | Mapping[str, bool | None] | None = None
     skip: Count | Mapping[str, Count | None] | None = None
     separator: Any = None
     decimal: Mark | Mapping[str, Mark | None] | None = None
     encoding: Any = None
+    quotes: bool | Mapping[str, bool | None] | None = None
+    sheet: Any = None
+    transpose: bool | Mapping[str, bool | None] | None = None  # one value is for the first of `roles` alone
 
     def roles(self) -> list[str]:
-        """The roles of the files that are given."""
+        """The roles that files may have, with those that are given first."""
         raise NotImplementedError
 
     def dialect(self, role: str) -> Dialect:
@@ -56,6 +64,8 @@ class TableOptions:
                 for other in value.keys() - self.roles():
                     raise unknown(f"file in {name}", other, self.roles())
                 given[name] = value.get(role)
+            elif name == "transpose" and role != self.roles()[0]:
+                given[name] = None
         separator = given["separator"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(
             str(given["separator"]), given["separator"]
         )

@@ -11,15 +11,17 @@ import scipy.sparse as sp
 from graphclust.data import Interactions, Objects
 from graphclust.errors import InputError, unknown
 from graphclust.io.dataset import Dataset
-from graphclust.io.readers import assembly, formats
+from graphclust.io.readers import assembly
+from graphclust.io.readers.content import as_table
 from graphclust.io.readers.features import read_features
+from graphclust.io.readers.formats import Reader
 from graphclust.io.readers.header import Expected
 from graphclust.io.readers.items import label_column, refuse_totals
 from graphclust.io.readers.links import has_names
 from graphclust.io.readers.options import TableOptions, as_list
 from graphclust.io.tabular import roles
 from graphclust.io.tabular.encoding import attach, input_keys
-from graphclust.io.tabular.ids import Ids, distinct, is_distinct, sorted_by_id
+from graphclust.io.tabular.ids import Ids, as_ids, distinct, is_distinct, sorted_by_id
 from graphclust.io.tabular.table import Table, listing, name_key
 from graphclust.io.tabular.tokens import tag_separator, tokens
 
@@ -46,6 +48,7 @@ class Options(TableOptions):
 
 def load(options: Options) -> Dataset:
     notes: list[str] = []
+    reader = Reader()
     types, schema = options.columns_by_type(), options.schema()
     if options.path is None or not types or not all(types.values()):
         raise InputError("dataset=table needs path and participants, as in 'dataset.participants=[user,shop]'.")
@@ -57,8 +60,9 @@ def load(options: Options) -> Dataset:
     dialect = options.dialect("path")
     if dialect.header is None and any(isinstance(column, str) for [column] in wanted):
         dialect = replace(dialect, header=True)
-    content = formats.read(options.path, "path", dialect, notes)
-    table = formats.as_table(content, Expected(lambda cells: has_names(cells, *wanted)))
+    table = as_table(
+        reader.read(options.path, "path", dialect)["path"], Expected(lambda cells: has_names(cells, *wanted))
+    )
     refuse_totals(table)
 
     types = {kind: [table.column(column) for column in columns] for kind, columns in types.items()}
@@ -75,7 +79,7 @@ def load(options: Options) -> Dataset:
     objects, described = {}, []
     for kind, columns in types.items():
         plan = schema.get("objects", {}).get(kind, {}).get("plan")
-        objects[kind], cells = _objects(table, kind, columns, options, plan, notes)
+        objects[kind], cells = _objects(table, kind, columns, options, plan, reader, notes)
         described.append(cells)
     assembly.check_named_columns(options, [table, *described])
 
@@ -88,11 +92,11 @@ def load(options: Options) -> Dataset:
     labels = None
     class_names: tuple[str, ...] = ()
     if column is not None:
-        labels, class_names, note = assembly.classes(table, column)
+        labels, class_names, note = assembly.classes(table, column, options.label is None)
         notes.append(f"labels: {note}")
     data = attach(Interactions(objects, ids=ids.to_numpy()), encoded)
     names = assembly.item_names(options, [table.without(*taking_part) if options.display is None else table])
-    return Dataset("table", data, labels, tuple(notes), class_names, names)
+    return Dataset("table", data, labels, (*notes, *reader.notes), class_names, names, options.label is None)
 
 
 def _id_column(table: Table, free: Table, wanted: Any, reserved: set[str]) -> str | None:
@@ -101,11 +105,11 @@ def _id_column(table: Table, free: Table, wanted: Any, reserved: set[str]) -> st
         return None if wanted is False else table.column(wanted)
     codes = [c for c in sorted(free.columns) if roles.names_a_code(c) and name_key(c) not in reserved]
     codes += [c for c in free.columns if c in (roles.UNNAMED, table.index)]
-    return free.find(["id"]) or next((c for c in codes if is_distinct(table, c) and table.filled(c).all()), None)
+    return free.find(["id"]) or next((c for c in codes if is_distinct(table, c)), None)
 
 
 def _objects(
-    table: Table, kind: str, columns: list[str], options: Options, plan: Any, notes: list[str]
+    table: Table, kind: str, columns: list[str], options: Options, plan: Any, reader: Reader, notes: list[str]
 ) -> tuple[Objects, Any]:
     """The objects of one type, and the cells of their attribute file."""
     several = [table.find([column]) for column in as_list(options.multi_valued)]
@@ -118,18 +122,18 @@ def _objects(
     rows = np.concatenate([rows for rows, _ in found])
     if not len(rows):
         raise InputError(f"{table.name} has no value in column {listing(columns)}.")
-    codes, texts = distinct(*(texts for _, texts in found))
+    codes, texts = distinct(*(as_ids(texts) for _, texts in found))
     in_column = np.repeat(columns, [len(rows) for rows, _ in found])
     ids = Ids(texts, table.name, lambda at: table.place(rows[codes == at][0], str(in_column[codes == at][0])))
     incidence = sp.csr_array((np.ones(len(rows), np.float32), (rows, codes)), shape=(len(table), len(ids)))
-    note = f"{kind}: {len(ids):,} objects from column {listing(columns)}"
+    note = f"{kind}: {len(ids):,} objects from column {listing(columns)}{ids.lookalikes()}"
     if absent := np.count_nonzero(np.diff(incidence.indptr) == 0):
         note += f"; {absent:,} interactions have none"
     if not set(columns) & set(several) and any("|" in text for text in texts[:1000].to_pylist()):
         note += "; cells with | were not split, since multi_valued does not name the column"
     objects, cells = Objects(incidence, ids=ids.to_numpy()), None
     if (location := (options.attributes or {}).get(kind)) is not None:
-        content = formats.read(location, "features", options.dialect(kind), notes)
+        content = reader.read(location, "features", options.dialect(kind))["features"]
         described = read_features(content, ids, id_names=[kind, *columns], reserved=sorted(input_keys(plan)))
         positions = described.ids.locate(ids.texts)
         strangers = np.flatnonzero(positions < 0)

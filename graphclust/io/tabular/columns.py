@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from graphclust.io.tabular import roles, scaling
 from graphclust.io.tabular.numbers import mostly_numbers, numbers
-from graphclust.io.tabular.table import Table, matches, to_texts
+from graphclust.io.tabular.table import TEXT, Table, matches, to_texts
 from graphclust.io.tabular.times import TIME, is_day_first
 from graphclust.io.tabular.tokens import tag_separator, token_keys, tokens
 
@@ -30,9 +30,8 @@ def kind_of(table: Table, column: str) -> str:
         return "tags"
     if column in table.categorical or roles.names_a_code(column):
         return "category"
-    if mostly_numbers(table, column):
-        padded = cells.type == pa.large_string() and matches(cells.fill_null(""), r"^0\d+$").any()
-        return "category" if padded else "number"
+    if (cells.type == pa.float64() and not cells.null_count) or mostly_numbers(table, column):
+        return "category" if _is_padded(cells) else "number"
     texts = table.text(column).filter(table.filled(column))
     if not len(texts):
         return "empty"
@@ -47,6 +46,14 @@ def kind_of(table: Table, column: str) -> str:
     words = len(tokens(table, column, {"kind": "words"})[0]) / len(texts)
     spaced = matches(texts, r"\s|[^\x00-\x7f]").mean() > 0.5
     return "words" if words >= FREE_TEXT_WORDS and spaced else "category"
+
+
+def _is_padded(cells: pa.Array) -> bool:
+    """Whether a cell has leading zeros, as codes do."""
+    if cells.type != TEXT:
+        return False
+    zeros = pc.and_(pc.starts_with(cells, "0"), pc.greater(pc.binary_length(cells), 1))
+    return bool(pc.any(pc.and_(zeros, pc.ascii_is_decimal(cells))).as_py())
 
 
 def plan_numbers(values: np.ndarray, bags: bool) -> Plan:
@@ -98,8 +105,9 @@ def plan_levels(table: Table, column: str, kind: str, bags: bool, rare_counts_mo
 def encode_numbers(table: Table, plan: Plan) -> np.ndarray:
     """A missing number is the median, or an absent amount."""
     values = numbers(table, table.column(plan["column"]))
-    encoded = values / plan["unit"] if plan["kind"] == "amount" else scaling.scaled(values, plan)
-    return np.where(np.isnan(encoded), 0, encoded).astype(np.float32)
+    encoded = (values / plan["unit"] if plan["kind"] == "amount" else scaling.scaled(values, plan)).astype(np.float32)
+    encoded[np.isnan(encoded)] = 0
+    return encoded
 
 
 def encode_levels(table: Table, plan: Plan) -> sp.csr_array:

@@ -1,16 +1,19 @@
 """A table with one edge a row, as an adjacency."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from graphclust.errors import InputError
+from graphclust.errors import InputError, unknown
 from graphclust.io.tabular import roles
-from graphclust.io.tabular.ids import Ids, mentioned_ids
-from graphclust.io.tabular.numbers import numbers
-from graphclust.io.tabular.table import Table, listing
+from graphclust.io.tabular.ids import Ids, distinct, mentioned_ids
+from graphclust.io.tabular.numbers import mostly_numbers, numbers, try_numbers
+from graphclust.io.tabular.table import Table, listing, to_texts
+from graphclust.parameters import Weight, check_value
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,44 +28,97 @@ class Links:
     anonymous: bool = False  # whether those names are ours, and mean nothing in another file
 
 
-def read_edge_list(
-    table: Table, source: Any = None, target: Any = None, weight: Any = None, count_repeats: bool = False
-) -> Links:
+@dataclass(frozen=True, kw_only=True)
+class EdgeOptions:
+    source: Any = None
+    target: Any = None
+    weight: Any = None  # false: no column holds weights
+    count_repeats: bool = False
+    two_sided: bool | None = None  # whether the two ends are different things, such as users and items
+    type_weights: Mapping[Any, float] | None = None  # by the value in a column of types
+
+
+def read_edge_list(table: Table, options: EdgeOptions) -> Links:
     """Repeated rows add their weights. Without weights they count once, unless `count_repeats`."""
     table = table.without(roles.UNNAMED)
-    ends = _ends(table, source, target)
+    ends = _ends(table, options.source, options.target)
     rest = table.without(*ends)
-    column = weight_column(table, rest, weight)
-    codes, ids = mentioned_ids(table, *ends)
+    column = weight_column(table, rest, options.weight)
+    codes, ids, sides = _nodes(table, ends, options.two_sided)
     weights = np.ones(len(table), dtype=np.float32) if column is None else read_weights(table, column)
-    matrix = sp.csr_array((weights, tuple(codes)), shape=(len(ids), len(ids)))
-    adds = column is not None or count_repeats
-    if not adds:
-        matrix.data[:] = 1
+    typed = rest.without(column).find(roles.EDGE_TYPE)
+    types, factors, kinds = _types(table, typed, options.type_weights or {})
+    adds, matrix, count = column is not None or options.count_repeats, sp.csr_array((len(ids), len(ids))), 0
+    for factor in set(factors):  # a pair counts once for each weight of type
+        rows = np.isin(types, np.flatnonzero(factors == factor)) if len(set(factors)) > 1 else slice(None)
+        part = sp.csr_array((weights[rows], tuple(codes[:, rows])), shape=matrix.shape)
+        count, part = count + part.nnz, (part if adds else part.sign()) * factor
+        matrix = matrix + part if matrix.nnz else part
 
-    said = [f"{len(table):,} rows from column {ends[0]} to column {ends[1]}"]
+    said = [f"{len(table):,} rows from column {ends[0]} to column {ends[1]}", sides, kinds]
     said.append("no weights" if column is None else f"weights from column {column}")
-    if ignored := list(rest.without(column).columns):
-        said.append(f"ignored {listing(ignored)}")
-    if repeats := len(table) - matrix.nnz:
+    if ignored := list(rest.without(column, typed if kinds else None).columns):
+        said.append(f"ignored {'' if table.has_header else 'column '}{listing(ignored)}")
+    if repeats := len(table) - count:
         said.append(f"{repeats:,} repeated rows {'added up' if adds else 'counted once'}")
     if zeros := np.count_nonzero(weights == 0):
         said.append(f"{zeros:,} rows of weight 0 dropped")
-    return Links(matrix, ids, "; ".join(said))
+    return Links(matrix, ids, "; ".join(filter(None, said)) + ids.lookalikes())
+
+
+def _nodes(table: Table, ends: tuple[str, str], two_sided: bool | None) -> tuple[np.ndarray, Ids, str]:
+    """Where the two ends are different things and share an id, each id gets its column's name before it."""
+    codes, ids = mentioned_ids(table, *ends)
+    if (not table.has_header and not two_sided) or (two_sided is None and roles.edge_ends(ends)):
+        return codes, ids, ""
+    shared = np.count_nonzero(np.logical_and(*(np.bincount(end, minlength=len(ids)) for end in codes)))
+    kinds = set(map(roles.kind_named, ends))
+    if not shared or two_sided is False:
+        return codes, ids, ""
+    if not (two_sided or (len(kinds) == 2 and all(kinds))):
+        return codes, ids, f"{shared:,} ids in both columns are one node each (two_sided=true keeps them apart)"
+    sides = {
+        end: pc.utf8_replace_slice(ids.texts, 0, 0, f"{end}:").take(at) for end, at in zip(ends, codes, strict=True)
+    }
+    codes, ids = mentioned_ids(replace(table, columns=sides, name=f"{table.name} (two_sided)"), *ends)
+    return codes, ids, f"two kinds of node, with ids like {sides[ends[0]][0]} (two_sided=false makes them one)"
+
+
+def _types(table: Table, column: str | None, given: Mapping[Any, float]) -> tuple[Any, np.ndarray, str]:
+    """Each row's type, each type's weight, and a note on them."""
+    types, found = distinct(table.text(column)) if column else (None, to_texts([""]))
+    names, given = found.to_pylist(), {str(name): weight for name, weight in given.items()}
+    for name, weight in given.items():
+        if name not in names:
+            raise unknown(f"type of edge in {table.name}", name, filter(None, names))
+        check_value(f"type_weights.{name}", weight, Weight)
+    weights = np.array([given.get(name, 1) for name in names], dtype=np.float32)
+    each = listing(f"{name} {weight:g}" for name, weight in zip(names, weights, strict=True))
+    note = f"{len(names)} types of edge in column {column}, which type_weights weighs or leaves out: {each}"
+    return types, weights, note if len(names) > 1 or given else ""
 
 
 def weight_column(table: Table, rest: Table, wanted: Any) -> str | None:
-    """The column of weights among the `rest`: the wanted one, a conventional one, or an unnamed third."""
-    if wanted is False:
-        return None
+    """The column of weights among the `rest`: the wanted one, a conventional one, or the one of amounts."""
     if wanted is not None and wanted is not True:
-        return table.column(wanted)
-    if not table.has_header and len(rest.columns) > 1:
+        return None if wanted is False else table.column(wanted)
+    if table.has_header:
+        return rest.find(roles.WEIGHT)
+    amounts = [
+        c for c in rest.columns if mostly_numbers(rest, c) and (wanted or not _are_times(try_numbers(rest, c)[0]))
+    ]
+    if len(amounts) > 1:
         raise InputError(
             f"{table.name} has {len(table.columns)} columns and no header. "
             "Set weight to the number of its column, from 0, or to false."
         )
-    return rest.find(roles.WEIGHT) if table.has_header else next(iter(rest.columns), None)
+    return next(iter(amounts), None)
+
+
+def _are_times(values: np.ndarray) -> bool:
+    """Years, 20241231, or seconds since 1970. As weights these would be nearly equal, and add up if repeated."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    return bool((low >= 1e7 and high < 3 * low) or (1800 <= low < high <= 2200 and not np.nansum(values % 1)))
 
 
 def read_weights(table: Table, column: str) -> np.ndarray:
@@ -82,7 +138,12 @@ def _ends(table: Table, source: Any, target: Any) -> tuple[str, str]:
     if named := roles.edge_ends(table.columns):
         return named
     others = list(table.without(table.find(roles.WEIGHT)).columns)
-    if len(others) == 2 or (len(others) > 2 and not table.has_header):
+    # In rows of subject, relation and object, the third column holds nodes too.
+    triples = len(others) > 2 and not mostly_numbers(table, others[2])
+    triples = triples and pc.any(pc.is_in(table.text(others[2]), table.text(others[0]))).as_py()
+    if len(others) == 2 or (len(others) > 2 and not (table.has_header or triples)):
         return others[0], others[1]
+    if len(things := [column for column in others if roles.kind_named(column)]) == 2:
+        return things[0], things[1]
     remedy = "Name them with source and target." if len(others) > 2 else "Is it cut short, or separator needed?"
     raise InputError(f"{table.name} needs two columns for an edge's ends, and has: {listing(table.columns)}. {remedy}")

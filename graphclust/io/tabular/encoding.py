@@ -18,11 +18,12 @@ from graphclust.errors import InputError
 from graphclust.io.tabular import columns, scaling
 from graphclust.io.tabular.columns import DROPPED, NUMERIC, Plan
 from graphclust.io.tabular.numbers import numbers
-from graphclust.io.tabular.table import Table, listing, name_key
+from graphclust.io.tabular.table import TEXT, Table, listing, name_key
 from graphclust.ops.memory import require_memory
 
 Holder = TypeVar("Holder", bound=Described)
 
+_DATE_NAME = r"date|day|time|when|join|creat|updat|born|birth|since|_at$|_on$"
 _SAID = {
     "number": "numbers, scaled",
     "amount": "numbers",
@@ -78,9 +79,11 @@ def selection(index: np.ndarray, count: int) -> sp.csr_array:
 
 def encode(source: Table | NamedMatrix, hints: Hints | None = None, plan: Plan | None = None) -> Encoded:
     """Follows `plan`, or else makes one."""
+    if plan is None and isinstance(source, Table):
+        return _encode_table(source, hints or Hints())
     if plan is None:
-        hints = hints or Hints()
-        plan = _plan_table(source, hints) if isinstance(source, Table) else _plan_matrix(source, hints)
+        assert isinstance(source, NamedMatrix)
+        plan = _plan_matrix(source, hints or Hints())
     if plan["columns"] is None:
         features = _aligned(source, plan)
         if plan["divisors"] is not None:
@@ -137,12 +140,21 @@ def describe(encoded: Encoded) -> str:
     if merged := [part["column"] for part in parts if part.get("merged")]:
         said.append(f"values that differ only in case or form merged in {listing(merged)}")
     if isinstance(source, Table):
-        used = [source.column(part["column"]) for part in parts if part["kind"] not in DROPPED]
-        is_number = {source.find([part["column"]]): part["kind"] in (*NUMERIC, "range") for part in parts}
-        gaps = (np.isnan(numbers(source, name)) if is_number[name] else ~source.filled(name) for name in used)
-        if missing := sum(int(gap.sum()) for gap in gaps):
+        used = [
+            (source.column(p["column"]), "levels" not in p or "starts" in p) for p in parts if p["kind"] not in DROPPED
+        ]
+        dated = [name for name, is_number in used if is_number and re.search(_DATE_NAME, name_key(name))]
+        if serials := [name for name in dated if (np.abs(numbers(source, name) - 40_000) < 15_000).mean() > 0.9]:
+            said.append(f"read as numbers, though they may be a spreadsheet's dates: {listing(serials)}")
+        if missing := sum(_count_missing(source, name, is_number) for name, is_number in used):
             said.append(f"{missing:,} missing cells")
     return "; ".join(said)
+
+
+def _count_missing(table: Table, column: str, is_number: bool) -> int:
+    if is_number and table.columns[column].type != TEXT:
+        return table.columns[column].null_count
+    return int(np.sum(np.isnan(numbers(table, column)) if is_number else ~table.filled(column)))
 
 
 def _in_name_order(names: Iterable[str]) -> list[str]:
@@ -150,14 +162,17 @@ def _in_name_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name_key(name)))
 
 
-def _plan_table(table: Table, hints: Hints) -> Plan:
+def _encode_table(table: Table, hints: Hints) -> Encoded:
     inputs = [column for column in table.columns if hints.kinds.get(column) != "ignore"]
     kinds = {column: hints.kinds.get(column) or columns.kind_of(table, column) for column in _in_name_order(inputs)}
     values = {c: numbers(table, c, columns.NOT_A_NUMBER) for c, kind in kinds.items() if kind == "number"}
-    as_given = hints.scale is False
-    if hints.scale is None and values and set(kinds.values()) <= {"number", "empty"}:
-        matrix = np.column_stack(list(values.values()))
-        as_given = not np.isnan(matrix).any() and scaling.on_one_scale(matrix)
+    parsed = {c: pa.array(found, from_pandas=True) for c, found in values.items() if table.columns[c].type == TEXT}
+    table, matrix = replace(table, columns=table.columns | parsed), None  # so that no column is parsed again
+    if hints.scale is None and len(values) >= scaling.ONE_SCALE_COLUMNS and set(kinds.values()) <= {"number", "empty"}:
+        with np.errstate(over="ignore"):
+            matrix = np.array(list(values.values()), dtype=np.float32).T
+        matrix = matrix if np.isfinite(matrix).all() and scaling.on_one_scale(matrix) else None
+    as_given = hints.scale is False or matrix is not None
     parts = {
         column: {"kind": "amount", "unit": 1.0} if as_given else columns.plan_numbers(found, hints.bags)
         for column, found in values.items()
@@ -165,7 +180,9 @@ def _plan_table(table: Table, hints: Hints) -> Plan:
     signed = any(part["kind"] == "number" for part in parts.values())
     for column in kinds.keys() - values:
         parts[column] = columns.plan_levels(table, column, kinds[column], hints.bags, signed)
-    return plan_as_given(len(inputs), inputs) | {"columns": [{"column": c} | parts[c] for c in kinds]}
+    plan = plan_as_given(len(inputs), inputs) | {"columns": [{"column": c} | parts[c] for c in kinds]}
+    features = _encode_columns(table, plan["columns"]) if matrix is None else matrix
+    return Encoded(table, check_features(features, None, table.name), plan)
 
 
 def _plan_matrix(matrix: NamedMatrix, hints: Hints) -> Plan:
@@ -179,7 +196,7 @@ def _plan_matrix(matrix: NamedMatrix, hints: Hints) -> Plan:
     complete = sp.issparse(values) or np.isfinite(values).all()
     if complete and (hints.scale is False or (hints.scale is None and scaling.on_one_scale(values))):
         return plan
-    return _plan_table(matrix.as_table(matrix.names or list(map(str, range(values.shape[1])))), hints)
+    return _encode_table(matrix.as_table(matrix.names or list(map(str, range(values.shape[1])))), hints).plan
 
 
 def _aligned(source: Table | NamedMatrix, plan: Plan) -> Features:
@@ -206,7 +223,7 @@ def _aligned(source: Table | NamedMatrix, plan: Plan) -> Features:
 def _encode_columns(table: Table, parts: list[Plan]) -> Features | None:
     """Numbers first, then levels, as `feature_names` has them."""
     dense = [columns.encode_numbers(table, part) for part in parts if part["kind"] in NUMERIC]
-    blocks: list[Any] = [np.column_stack(dense)] if dense else []
+    blocks: list[Any] = [np.array(dense).T] if dense else []
     blocks += [columns.encode_levels(table, part) for part in parts if "levels" in part]
     if len(blocks) < 2:
         return blocks[0] if blocks else None

@@ -13,8 +13,10 @@ import pyarrow.compute as pc
 
 from graphclust.errors import InputError
 from graphclust.io.tabular.factorize import factorize
-from graphclust.io.tabular.table import Table, as_mask, matches
+from graphclust.io.tabular.table import Table, as_mask, listing, matches
+from graphclust.io.tabular.tokens import token_keys
 
+LOOKED_AT = 100_000
 WHOLE_NUMBER = r"^-?\d{1,18}$"
 
 
@@ -26,11 +28,12 @@ class Ids:
     origin: str
     place: Callable[[int], str]  # where the id at a position first stands
     numbered: bool = False  # they are a bare matrix's row numbers
+    first: int = 0  # the number of its first row
 
     @staticmethod
-    def of_rows(count: int, origin: str) -> Ids:
-        texts = pa.array(np.arange(count)).cast(pa.large_string())
-        return Ids(texts, origin, lambda row: f"{origin}, whose rows have no ids and count from 0", True)
+    def of_rows(count: int, origin: str, first: int = 0) -> Ids:
+        texts = pa.array(first + np.arange(count)).cast(pa.large_string())
+        return Ids(texts, origin, lambda row: f"{origin}, whose rows have no ids and count from {first}", True, first)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -40,17 +43,33 @@ class Ids:
         if self.numbered:
             # NumPy saves whole numbers as 1.000e+00.
             with suppress(pa.ArrowInvalid):
-                rows = texts.cast(pa.float64()).to_numpy()
+                rows = texts.cast(pa.float64()).to_numpy() - self.first
                 return np.where((rows >= 0) & (rows < len(self)) & (rows == np.floor(rows)), rows, -1).astype(int)
         return pc.index_in(_keys(texts), _keys(self.texts)).fill_null(-1).to_numpy()
 
+    def lookalikes(self) -> str:
+        """A note on ids that may be one thing, typed in two ways. Case can matter, so they are not merged."""
+        keys = token_keys(self.texts[:LOOKED_AT]).to_pandas()
+        alike = self.texts[:LOOKED_AT].filter(keys.duplicated(keep=False).to_numpy())
+        return f"; kept apart, though they differ only in case or form: {listing(alike)}" if len(alike) else ""
+
     def to_numpy(self) -> np.ndarray:
-        return np.arange(len(self)) if self.numbered else self.texts.to_numpy(zero_copy_only=False)
+        return self.first + np.arange(len(self)) if self.numbered else self.texts.to_numpy(zero_copy_only=False)
+
+
+def as_ids(texts: pa.Array) -> pa.Array:
+    """A column of whole numbers without the decimals that pandas (1.0) or NumPy (1.000…e+00) gives them."""
+    spelled = r"^(-?(0|[1-9]\d{0,14})(\.0+)?|-?\d\.\d{18}e\+(0\d|1[0-4]))$"
+    if matches(texts[:20], spelled).all() and not as_mask(pc.ascii_is_decimal(texts)).all():
+        with suppress(pa.ArrowInvalid):  # not all are whole
+            if matches(texts, spelled).all():
+                return texts.cast(pa.float64()).cast(pa.int64()).cast(pa.large_string())
+    return texts
 
 
 def _keys(texts: pa.Array) -> pa.Array:
-    """One spelling for accented letters, which systems store in two ways."""
-    return texts if as_mask(pc.string_is_ascii(texts)).all() else pc.utf8_normalize(texts, "NFD")
+    """One spelling for what looks the same: accents stored in two ways, wide letters, spaces that do not break."""
+    return texts if as_mask(pc.string_is_ascii(texts)).all() else pc.utf8_normalize(texts, "NFKD")
 
 
 def natural_order(texts: pa.Array) -> np.ndarray:
@@ -88,6 +107,8 @@ def distinct(*columns: pa.Array) -> tuple[np.ndarray, pa.Array]:
 def mentioned_ids(table: Table, *columns: str) -> tuple[np.ndarray, Ids]:
     """The ids in `columns`, and each cell's position among them, as columns x rows."""
     codes, texts = distinct(*map(table.text, columns))
+    if matches(texts, r"^-?\d+\.\d*0(e\+\d\d)?$|^\d\.\d{18}e").any() and not matches(texts, r"^\d+\.\d*[1-9]$").any():
+        codes, texts = distinct(*(as_ids(table.text(column)) for column in columns))
     codes = codes.reshape(len(columns), len(table))
 
     def place(position: int) -> str:

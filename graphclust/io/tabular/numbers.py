@@ -6,11 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphclust.io.tabular.table import Table, matches
+from graphclust.io.tabular.table import Table, as_mask, matches
 
 MISSING = r"(?i)^(|na|n/a|nan|null|none|nil|<na>|\\n|\?|\.|-+|—|#n/a|#\w+[!?]|#div/0!)$"
-# Signs around a number that do not change it.
-_UNITS = r"^[$€£¥] ?| ?[$€£¥%]$"
+_PLAINLY_MISSING = pa.array(["", "NA"], pa.large_string())
+_CURRENCIES = (
+    "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|RMB|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD|KRW|(US|[ACR])?\\$|[€£¥₹]"
+)
+_MEASURES = "[kmµ]?g|[kcm]?m|m2|[mc]l|lbs?|oz|ft|mi|min|ms|km/h|mph|°[CF]?|[kMGT]B|kWh?|kcal|%|zł|kr"
+# A word after a space is a unit too, as in 3 years.
+_UNIT = rf"^(?:{_CURRENCIES}) ?| ?(?:{_CURRENCIES}|{_MEASURES})$| \pL{{1,10}}$"
 
 
 def spelling(decimal: str) -> str:
@@ -23,13 +28,17 @@ def spelling(decimal: str) -> str:
 def try_numbers(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
     """The column's numbers, NaN where there is none, and which cells hold other text."""
     cells = table.columns[column]
+    if cells.type == pa.float64():
+        return cells.to_numpy(zero_copy_only=False), np.zeros(len(table), dtype=bool)
     numeric = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
     if numeric or not (table.decimal == "," or table.has_decimal_commas):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return _floats(cells), np.zeros(len(table), dtype=bool)
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return _floats(pc.if_else(pc.is_in(cells, _PLAINLY_MISSING), None, cells)), np.zeros(len(table), dtype=bool)
     texts = pc.replace_substring(pc.utf8_normalize(table.text(column), "NFKC"), "−", "-")
     present = ~matches(texts, MISSING)
-    texts = pc.replace_substring_regex(texts, _UNITS, "")
+    texts = _without_unit(table, column, texts)
     readings = [_read(texts, decimal) for decimal in table.decimal or ".,"]
     counts = [np.count_nonzero(~np.isnan(values)) for values in readings]
     values = readings[int(np.argmax(counts))]
@@ -50,6 +59,19 @@ def numbers(table: Table, column: str, remedy: str = "") -> np.ndarray:
 def mostly_numbers(table: Table, column: str) -> bool:
     values, other = try_numbers(table, column)
     return bool(np.count_nonzero(~np.isnan(values)) > other.sum())
+
+
+def _without_unit(table: Table, column: str, texts: pa.Array) -> pa.Array:
+    """Amounts compare only if they have one unit. Different words after numbers, as in addresses, are text."""
+    if not (carries := matches(texts, _UNIT) & matches(texts, r"^\D{0,4}[\d.,'’ ]*\d\D{0,11}$")).any():
+        return texts
+    units = pc.utf8_rtrim(pc.replace_substring_regex(texts, r"[-+\d.,'’ ]", ""), "s")
+    other = carries & as_mask(pc.not_equal(units, units[carries.argmax()]))
+    if other.any() and carries.mean() > 0.5 and matches(units.filter(carries), f"^({_CURRENCIES}|{_MEASURES})$").all():
+        table.refuse(
+            other, column, "{} has another unit than earlier rows. Convert them, or list it under categorical."
+        )
+    return texts if other.any() else pc.replace_substring_regex(texts, _UNIT, "")
 
 
 def _floats(cells: pa.Array) -> np.ndarray:

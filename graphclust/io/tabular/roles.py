@@ -8,6 +8,7 @@ from graphclust.io.tabular.table import name_key
 UNNAMED = "(unnamed)"  # an empty first header cell, as pandas and R write above their index
 ID = ("id", "node", "node_id", "nodeid", "vertex", "vertex_id", "_id")
 WEIGHT = ("weight", "edge_weight", "weights", "w", "strength", "value", "count")
+EDGE_TYPE = ("type", "edge_type", "kind", "relation", "relationship")
 FEATURE = ("feature", "feature_id", "feature_name", "attribute", "variable", "term", "word", "tag")
 VALUE = ("value", "val", "count", "weight")
 HYPEREDGE = ("hyperedge", "hyperedge_id", "edge", "edge_id", "group", "group_id")
@@ -32,7 +33,19 @@ _ENDS = (
     *(("source", "destination"), ("origin", "destination"), ("from", "to"), ("start", "end")),
     *(("head", "tail"), ("u", "v"), ("i", "j"), ("row", "col"), ("sender", "receiver"), ("citing", "cited")),
 )
+# Two columns named for different ones of these hold different things, even where their ids are the same numbers.
+_KINDS = (
+    "user|customer|member|person|people|author|actor|student|buyer|client|patient|visitor|reviewer|player|employee",
+    "item|product|article|sku|movie|film|book|paper|song|track|game|video|post|page|document|doc|recipe|app",
+    *("shop|store|business|restaurant|venue|company", "course", "event", "group", "project|repo", "tag", "artist"),
+    *("order|basket|invoice|session", "drug", "disease", "gene"),
+)
 _NUMBERED_ENDS = r"((?:node|id|node_id|vertex|user|protein|gene)_?)(1|a)"
+
+
+def kind_named(name: str) -> int:
+    """A number for the kind of thing that a column like user_id or movieId is named for, or else 0."""
+    return next((n for n, kind in enumerate(_KINDS, 1) if re.fullmatch(f"({kind})s?_?(id|name)?", name_key(name))), 0)
 
 
 def edge_ends(names: Iterable[str]) -> tuple[str, str] | None:
@@ -56,3 +69,12 @@ def names_a_code(name: str) -> bool:
     return bool(
         re.search(r"(^|_)(id|code|zip|zipcode|postcode|sku)$", name_key(name)) or re.search("[a-z]I[dD]$", name)
     )
+
+
+def without_neo4j(name: str) -> str:
+    """A header of Neo4j's, such as `:START_ID(Person)`, `personId:ID` or `weight:float`, under the usual name."""
+    found = ":" in name and re.fullmatch(r"(.*):(START_ID|END_ID|ID|TYPE|LABEL|int|long|float|double)(\(.*\))?", name)
+    if not found:
+        return name
+    usual = {"START_ID": "source", "END_ID": "target", "ID": "id", "TYPE": "type", "LABEL": "labels"}
+    return usual.get(found[2], found[1])

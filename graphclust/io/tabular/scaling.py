@@ -40,14 +40,20 @@ def on_one_scale(matrix: Any) -> bool:
 
 def is_presence(values: np.ndarray) -> bool:
     """Whether the numbers are flags or rare counts, for which zero means absent."""
-    return bool(np.isin(values, (0, 1)).all() or (values.min() >= 0 and np.mean(values > 0) < SPARSE_BELOW))
+    return bool(values.min() >= 0 and (np.mean(values > 0) < SPARSE_BELOW or ((values == 0) | (values == 1)).all()))
+
+
+def _median(values: np.ndarray) -> float:
+    """NumPy sorts faster than its median selects."""
+    values = np.sort(values)
+    return float(values[(len(values) - 1) // 2 : len(values) // 2 + 1].mean())
 
 
 def fit_scaling(values: np.ndarray) -> dict[str, float]:
     """For finite values that are not all equal."""
-    median = float(np.median(values))
+    median = _median(values)
     distances = np.abs(values - median)
-    scaling = {"median": median, "spread": float(np.median(distances[distances > 0])), "deviation": 1.0}
+    scaling = {"median": median, "spread": _median(distances[distances > 0]), "deviation": 1.0}
     return scaling | {"deviation": float(scaled(values, scaling).std()) / DEVIATION}
 
 

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,9 +18,11 @@ import pyarrow.compute as pc
 from graphclust.errors import InputError, unknown
 
 LISTED = 6
+TEXT = pa.large_string()
 
 
-def name_key(name: object) -> str:
+@lru_cache(2**18, typed=True)
+def name_key(name: Any) -> str:
     """What two spellings of one column name share."""
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", str(name)).strip().casefold())
 
@@ -41,7 +43,7 @@ def matches(texts: pa.Array, pattern: str) -> np.ndarray:
 
 
 def to_texts(values: Iterable[object]) -> pa.Array:
-    return pa.array([str(value) for value in values], pa.large_string())
+    return pa.array([str(value) for value in values], TEXT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,7 @@ class Table:
     decimal: str | None = None  # the decimal mark, if the user gave it
     categorical: tuple[str, ...] = ()  # columns whose own type says so
     index: str | None = None  # the column that was a DataFrame's index
+    note: str = ""  # what was left out in making it
 
     @staticmethod
     def from_frame(frame: pd.DataFrame, name: str) -> Table:
@@ -85,11 +88,11 @@ class Table:
 
     def find(self, names: Iterable[object]) -> str | None:
         """The column with the first of `names` that is there."""
-        return next((self._by_key[key] for key in map(name_key, names) if key in self._by_key), None)
+        return next((self._by_key[key] for key in map(name_key, map(str, names)) if key in self._by_key), None)
 
     def column(self, wanted: object) -> str:
         """The column that a user means by a name, or by a position from 0."""
-        if (found := self.find([wanted])) is not None:
+        if (found := wanted if type(wanted) is str and wanted in self.columns else self.find([wanted])) is not None:
             return found
         if type(wanted) is int and 0 <= wanted < len(self.columns):
             return list(self.columns)[wanted]
@@ -103,25 +106,28 @@ class Table:
         elif pa.types.is_floating(cells.type):
             with suppress(pa.ArrowInvalid):  # whole numbers, which would be written as 1.2e+11
                 cells = cells.cast(pa.int64())
-        return cells.cast(pa.large_string()).fill_null("")
+        return cells.cast(TEXT).fill_null("")
 
     def filled(self, column: str) -> np.ndarray:
         return as_mask(pc.not_equal(self.text(column), ""))
 
     def take(self, index: np.ndarray) -> Table:
         """The rows at `index`, where -1 gives a row of missing cells."""
+        if len(index) == len(self) and (index == np.arange(len(self))).all():
+            return self
         positions = pa.array(index, mask=index < 0)
-        columns = {name: cells.take(positions) for name, cells in self.columns.items()}
-        return replace(self, columns=columns, rows=self.rows[index])
+        taken = pa.record_batch(self.columns).take(positions).columns if self.columns else []
+        return replace(self, columns=dict(zip(self.columns, taken, strict=True)), rows=self.rows[index])
 
     def without(self, *names: str | None) -> Table:
-        return replace(self, columns={name: cells for name, cells in self.columns.items() if name not in names})
+        unwanted = set(names)
+        return replace(self, columns={name: cells for name, cells in self.columns.items() if name not in unwanted})
 
     @cached_property
     def has_decimal_commas(self) -> bool:
         """Whether an early cell is a number whose comma cannot stand between thousands."""
-        cells = pa.chunked_array([c[:200] for c in self.columns.values() if c.type == pa.large_string()] or [[""]])
-        return bool(matches(cells, r"^[+-]?[\d.]*\d,(\d{1,2}|\d{4,})$").any())
+        cells = pa.chunked_array([c[:200] for c in self.columns.values() if c.type == TEXT] or [[""]])
+        return bool(matches(cells.filter(pc.match_substring(cells, ",")), r"^[+-]?[\d.]*\d,(\d{1,2}|\d{4,})$").any())
 
 
 def check_header(names: Sequence[object], origin: str) -> None:
@@ -135,7 +141,7 @@ def _is_sequence(cell: Any) -> bool:
 
 
 def _arrow_columns(name: str, values: pd.Series) -> dict[str, pa.Array]:
-    """One column, or one for each entry if the cells are vectors."""
+    """One column, or one for each entry if the cells are vectors or records."""
     if isinstance(values.dtype, pd.SparseDtype):
         values = values.sparse.to_dense()
     if values.dtype.kind == "m":
@@ -145,9 +151,15 @@ def _arrow_columns(name: str, values: pd.Series) -> dict[str, pa.Array]:
         cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
         return {name: cells.cast(pa.int8()) if values.dtype.kind == "b" else cells}
     present = values.notna().to_numpy()
-    if values.dtype.kind == "O" and present.any() and _is_sequence(values.iloc[present.argmax()]):
+    example = values.iloc[present.argmax()] if values.dtype.kind == "O" and present.any() else None
+    if _is_sequence(example):
         return _sequence_columns(name, values, present)
-    texts = pa.array(values.astype(str).to_numpy(dtype=object), pa.large_string(), mask=~present)
+    if isinstance(example, dict) and all(isinstance(cell, dict) for cell in values[present]):
+        fields = pd.DataFrame([cell if isinstance(cell, dict) else {} for cell in values])
+        return Table.from_frame(fields.add_prefix(f"{name}."), name).columns
+    if isinstance(example, bytes) and any(map(re.compile(rb"[\x00-\x08\xf5-\xff]").search, values[present])):
+        values = values.map(bytes.hex, na_action="ignore")  # no text, but UUIDs or hashes
+    texts = pa.array(values.astype(str).to_numpy(dtype=object), TEXT, mask=~present)
     return {name: pc.utf8_trim_whitespace(texts)}
 
 
@@ -160,3 +172,9 @@ def _sequence_columns(name: str, values: pd.Series, present: np.ndarray) -> dict
         vectors[:, present] = np.transpose(filled)
         return {f"{name}[{index}]": pa.array(entries, from_pandas=True) for index, entries in enumerate(vectors)}
     return {name: pa.array([list(map(str, cell)) for cell in lists], pa.list_(pa.string()))}
+
+
+def unique(names: Iterable[str]) -> list[str]:
+    """Gene symbols may repeat. The second is then called NAME-1, as scanpy has it."""
+    texts = pd.Series(list(map(str, names)))
+    return [f"{name}-{n}" if n else name for name, n in zip(texts, texts.groupby(texts).cumcount(), strict=True)]

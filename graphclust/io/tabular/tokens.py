@@ -43,6 +43,6 @@ def tokens(table: Table, column: str, plan: dict[str, Any]) -> tuple[np.ndarray,
 
 
 def token_keys(texts: pa.Array) -> pa.Array:
-    """What the spellings of one attribute share: Paris and PARIS, 13 and 13.0."""
+    """What the spellings of one attribute share: Paris, PARIS and "Paris.", 13 and 13.0."""
     keys = pc.utf8_lower(pc.utf8_normalize(texts, "NFKD"))
-    return pc.replace_substring_regex(keys, r"^(-?\d+)\.0+$", r"\1")
+    return pc.replace_substring_regex(keys, r"^(-?\d+)\.0+$|(\pL)\.$", r"\1\2")

@@ -1,0 +1,53 @@
+"""Excel and OpenDocument workbooks, which calamine reads."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from graphclust.errors import InputError
+from graphclust.io.readers.grid import Grid
+from graphclust.io.readers.options import Dialect
+from graphclust.io.readers.sheet import Sheet
+from graphclust.io.readers.source import Source
+from graphclust.io.tabular.table import to_texts
+
+MEMORY_PER_BYTE = 100  # the file is compressed, and its cells become Python objects
+
+
+def read_workbook(source: Source, dialect: Dialect) -> Sheet:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    with source.open(MEMORY_PER_BYTE) as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+    names, wanted = book.sheet_names, source.part if dialect.sheet is None else str(dialect.sheet)
+    if wanted is None:
+        visible = (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible)
+        sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+        tables = [sheet for sheet in sheets if sheet.width > 1 or source.role == "labels"]  # and no page of remarks
+        names = [sheet.name for sheet in tables or sheets]
+    elif wanted not in names and wanted.isdecimal() and int(wanted) < len(names):
+        wanted = names[int(wanted)]
+    try:
+        sheet = book.get_sheet_by_name(replace(source, part=wanted).pick(names))
+    except InputError as error:
+        raise InputError(f"{str(error).removesuffix('.')}, or set sheet.") from None
+    rows = sheet.to_python(skip_empty_area=False)
+    # A cell that is merged downwards holds for each of its rows. calamine does not know OpenDocument's.
+    for (top, column), (bottom, _) in () if source.suffix == ".ods" else sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    rows = rows[dialect.skip :]
+    columns = [
+        pa.chunked_array([to_texts(map(_written, cells))]) for cells in zip(*rows, strict=True) if set(cells) != {""}
+    ]
+    if not columns:
+        raise InputError(f"{source} has no rows in the sheet {sheet.name!r}.")
+    return Sheet(str(source), Grid([(np.arange(len(rows)), columns)]), dialect, [f"sheet {sheet.name!r}"])
+
+
+def _written(cell: Any) -> Any:
+    """As a CSV file would have it. Dates print as 2024-12-31, and every number is stored as a float."""
+    cell = cell.total_seconds() if hasattr(cell, "total_seconds") else cell
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
