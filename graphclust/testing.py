@@ -49,6 +49,12 @@ def _check_answer(model: Clusterer, n_items: int) -> None:
 
 
 def check_finds_planted_clusters(model: Clusterer) -> None:
+    if not model.finds_communities:
+        roles = np.arange(ITEMS) % CLUSTERS
+        activity = np.array([0.03, 0.2, 1.0])[roles]
+        graph = Graph(np.triu(np.random.default_rng(0).random((ITEMS, ITEMS)) < np.outer(activity, activity) * 3))
+        _require(score(roles, _fitted(model, graph, roles).labels_)["acc"] > 0.85, "it finds levels of activity")
+        return
     for kind in ("graph", "hypergraph", "interactions"):
         planted = _planted(kind)
         fitted = _fitted(model, planted.data, planted.labels)

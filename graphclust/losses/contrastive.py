@@ -25,11 +25,14 @@ def nt_xent(
     temperature: float,
     negatives: int | None = None,
     positives: Tensor | None = None,
+    with_own: bool = False,
+    weights: Tensor | None = None,
 ) -> Tensor:
     """−mean_i log[exp(s_ii / T) / Σ_{j≠i} exp(s_ij / T)], with s = first · secondᵀ on rows of length ≤ 1.
 
     The sum is exact, or estimated from `negatives` items drawn for each call if there are more than that.
-    `positives` replaces `second` in the numerator.
+    `positives` replaces `second` in the numerator. `with_own` adds j = i to the sum, which makes it InfoNCE.
+    `weights`, with a mean of 1, weigh the rows.
     """
 
     def log_sum_exp(scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -40,9 +43,9 @@ def nt_xent(
         return sums.log() + (0 if shift is None else shift[:, 0]), powers, 1 / sums
 
     scaled = first / temperature
-    spread, drawn = _over_pairs(scaled, second, log_sum_exp, negatives)
-    attraction = row_dots(scaled, second if positives is None else positives).mean()
-    return spread - attraction + math.log(len(first) / drawn)
+    spread, drawn = _over_pairs(scaled, second, log_sum_exp, negatives, with_own, weights)
+    attraction = row_dots(scaled, second if positives is None else positives)
+    return spread - (attraction if weights is None else attraction * weights).mean() + math.log(len(first) / drawn)
 
 
 def mean_sigmoid(first: Tensor, second: Tensor, threshold: float, scale: float, negatives: int | None) -> Tensor:
@@ -57,36 +60,48 @@ def mean_sigmoid(first: Tensor, second: Tensor, threshold: float, scale: float, 
     return total * len(first) / (drawn * (len(first) - 1))
 
 
-def _over_pairs(first: Tensor, second: Tensor, loss: BlockLoss, negatives: int | None) -> tuple[Tensor, int]:
+def _over_pairs(
+    first: Tensor,
+    second: Tensor,
+    loss: BlockLoss,
+    negatives: int | None,
+    with_own: bool = False,
+    weights: Tensor | None = None,
+) -> tuple[Tensor, int]:
     """The mean of `loss` over rows, against all items or a sample of them, and how many that was."""
-    n = len(first)
-    if negatives is None or n <= max(2, negatives):
-        items = torch.arange(n, device=first.device)
-    else:
-        items = torch.rand(n, device=first.device).topk(max(2, negatives), sorted=False).indices
-        second = second.index_select(0, items)
-    dtype = compute_dtype(first)
-    return _Blocks.apply(first.to(dtype), second.to(dtype), items, loss), len(items)
+    items, dtype = drawn_rows(second, negatives), compute_dtype(first)
+    second = second if len(items) == len(second) else second.index_select(0, items)
+    weights = torch.ones(len(first), device=first.device) if weights is None else weights
+    return _Blocks.apply(first.to(dtype), second.to(dtype), None if with_own else items, loss, weights), len(items)
+
+
+def drawn_rows(x: Tensor, count: int | None) -> Tensor:
+    """The positions of `count` random rows, or of all if there are no more."""
+    if count is None or len(x) <= max(2, count):
+        return torch.arange(len(x), device=x.device)
+    return torch.rand(len(x), device=x.device).topk(max(2, count), sorted=False).indices
 
 
 class _Blocks(torch.autograd.Function):
     """Takes each block's gradient while the block is in cache, so that nothing is stored or recomputed."""
 
     @staticmethod
-    def forward(ctx: Any, first: Tensor, second: Tensor, items: Tensor, loss: BlockLoss) -> Tensor:
+    def forward(
+        ctx: Any, first: Tensor, second: Tensor, items: Tensor | None, loss: BlockLoss, weights: Tensor
+    ) -> Tensor:
         n, step = len(first), max(256, block_rows(len(second), first.device))
         to_first, to_second = torch.empty_like(first), torch.zeros_like(second, dtype=torch.float32)
-        total, columns = to_second.new_zeros(()), torch.arange(len(items), device=first.device)
+        total, columns = to_second.new_zeros(()), torch.arange(len(second), device=first.device)
         with full_precision(first):
             for start in range(0, n, step):
                 rows = first[start : start + step]
                 scores = matmul(rows, second.T)
-                # An item is not its own negative.
-                own = (items - start).clamp(0, len(rows) - 1)
-                scores[own, columns] = scores[own, columns].masked_fill(own == items - start, -math.inf)
+                if items is not None:  # an item is not its own negative
+                    own = (items - start).clamp(0, len(rows) - 1)
+                    scores[own, columns] = scores[own, columns].masked_fill(own == items - start, -math.inf)
                 values, slopes, factors = loss(scores)
-                factors = (factors / n).to(first.dtype)[:, None]
-                total += values.sum() / n
+                factors = (factors * weights[start : start + step] / n).to(first.dtype)[:, None]
+                total += values @ weights[start : start + step] / n
                 to_first[start : start + step] = matmul(slopes, second) * factors
                 to_second += matmul(slopes.T, rows * factors)
         ctx.save_for_backward(to_first, to_second)
@@ -95,4 +110,4 @@ class _Blocks(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> Any:
         to_first, to_second = ctx.saved_tensors
-        return to_first * grad, to_second * grad, None, None
+        return to_first * grad, to_second * grad, None, None, None

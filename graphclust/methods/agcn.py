@@ -67,11 +67,12 @@ class AGCNNetwork(Network):
     def forward(self, inputs: GraphInputs) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         """The code H, log Z, and the fusion weights."""
         a = inputs.walk if self.model.normalisation == "rows" else inputs.normalised
+        slope = self.model.slope
         hs = self.autoencoder.encoder.activations(inputs.x)
-        zs, fusion = [F.leaky_relu_(convolve(a, inputs.x, self.layers[0]), SLOPE)], {}
+        zs, fusion = [F.leaky_relu_(convolve(a, inputs.x, self.layers[0]), slope)], {}
         for i, (h, layer, gate) in enumerate(zip(hs, self.layers[1:], self.gates, strict=False), start=1):
             z, fusion[f"layer_{i}"] = fuse_pair(a, zs[-1], h, layer, gate if self.model.heterogeneity_fusion else None)
-            zs.append(F.leaky_relu_(z, SLOPE))
+            zs.append(F.leaky_relu_(z, slope))
         if not self.model.scale_fusion:
             return hs[-1], log_softmax_rows(fuse_pair(a, zs[-1], hs[-1], self.output, None)[0]), fusion
         fused, fusion["scales"] = fuse_scales([[*zs, hs[-1]][s] for s in self.scales], self.output, self.scale_gate)
@@ -113,13 +114,14 @@ class AGCN(DeepClusterer):
     lambda1: Weight = 0.1  # of KL(P‖Q)
     lambda2: Weight = 0.003  # of KL(P‖Z)
     nu: Positive = 1.0  # the Student kernel's degrees of freedom
+    slope: Weight = SLOPE  # of the GCN's LeakyReLU
     heterogeneity_fusion: bool = True
     scale_fusion: bool = True
     scales: Sequence[Size] | None = None
     normalisation: Literal["symmetric", "rows"] = "symmetric"
 
     citation = "Peng, Liu, Jia, Hou. Attention-driven Graph Clustering Network. ACM MM 2021."
-    presets: ClassVar[Presets] = {"agcn_paper": PAPER, "sdcn": {"heterogeneity_fusion": False, "scale_fusion": False}}
+    presets: ClassVar[Presets] = {"agcn_paper": PAPER}
     search_space: ClassVar[dict[str, Any]] = {
         "learning_rate": (3e-4, 1e-2),
         "lambda1": (0.01, 10.0),

@@ -26,7 +26,7 @@ from graphclust.nn import augmenters
 from graphclust.nn.centres import Centres
 from graphclust.nn.dense import Linear
 from graphclust.nn.graph_convolution import propagate
-from graphclust.ops.dense import Matrix, unit_rows
+from graphclust.ops.dense import matmul, unit_rows
 from graphclust.ops.sparse import Sparse, edge_dots
 from graphclust.parameters import Count, Positive, Share, Size, Weight
 
@@ -38,6 +38,7 @@ PAPER: dict[str, Any] = {
     "width": 500,
     "attribute_width": 1000,
     "structure_width": 128,
+    "bias": True,
     "identity_start": False,
     "temperature": 1.0,
     "positive_hops": 0,
@@ -66,7 +67,7 @@ class GCCLDANetwork(Network):
         self.structure = structures[model.structure_augmenter](model.structure_width)
         attributes = {"mlp": augmenters.MLPAttributes, "attention": augmenters.AttentionAttributes}
         self.attributes = attributes[model.attribute_augmenter](n_features, model.attribute_width, model.identity_start)
-        self.encoder = Linear(n_features, model.width, bias=False)
+        self.encoder = Linear(n_features, model.width, model.bias)
         if model.identity_start:
             nn.init.orthogonal_(self.encoder.weight)
         self.pseudo_centres, self.centres = Centres(k, model.width), Centres(k, model.width)
@@ -75,22 +76,19 @@ class GCCLDANetwork(Network):
     def forward(self, inputs: GraphInputs) -> tuple[Tensor, Tensor, Sparse, Sparse, Tensor]:
         """F_1, F_2, the structure that F_2 was propagated over, Aug_S before refinement, and Aug_X."""
         hops = self.model.hops
-        first = unit_rows(self._encode_smoothed(inputs))
+        first = self._biased(inputs.smoothed(self.encoder.weight, hops))
         structure, attributes = self.structure(inputs), self.attributes(inputs)
-        encoded = self.encoder(attributes)  # the encoder is linear, so it may come before propagation
+        encoded = matmul(attributes, self.encoder.weight)
         used = structure
         if self.refining:
             with torch.no_grad():
-                kept = self._refinement(structure, first, unit_rows(propagate(structure, encoded, hops)))
+                kept = self._refinement(structure, first, self._biased(propagate(structure, encoded, hops)))
             used = structure.with_values(structure.values * kept)
-        return first, unit_rows(propagate(used, encoded, hops)), used, structure, attributes
+        return first, self._biased(propagate(used, encoded, hops)), used, structure, attributes
 
-    def _encode_smoothed(self, inputs: GraphInputs) -> Tensor:
-        """f(Â^t X). Dense features are smoothed once; sparse ones would fill in."""
-        x: Matrix = inputs.x
-        if isinstance(x, Sparse):
-            return propagate(inputs.normalised, self.encoder(x), self.model.hops)
-        return self.encoder(inputs.once("smoothed", partial(propagate, inputs.normalised, x, self.model.hops)))
+    def _biased(self, view: Tensor) -> Tensor:
+        """The encoder's weights commute with propagation, but its bias must come after it."""
+        return unit_rows(view if self.encoder.bias is None else view + self.encoder.bias.to(view.dtype))
 
     def _refinement(self, graph: Sparse, first: Tensor, second: Tensor) -> Tensor:
         """A factor in [0, 1] for each entry of the structure."""
@@ -146,6 +144,7 @@ class GCCLDA(DeepClusterer):
     width: Size = 64
     attribute_width: Size = 256
     structure_width: Size = 32
+    bias: bool = False  # the encoder's. Centred features need none
     identity_start: bool = True  # both views start as the input, and not as random maps of it
     temperature: Positive = 0.8
     positive_hops: Count = 2  # a node's positive is the other view averaged over this many hops

@@ -33,6 +33,7 @@ PAPER: dict[str, Any] = {
     "weight_decay": 5e-4,
     "batch_size": None,
 }
+CLUSTERING_PAPER = PAPER | {"width": 16, "identity_start": False, "pretrain_epochs": 150, "epochs": 50}
 CITATION = "Yadati et al. HyperGCN: A New Method for Training Graph Convolutional Networks on Hypergraphs. 2019."
 
 
@@ -92,11 +93,7 @@ class HyperGCN(HypergraphModel):
     epochs: Count = 20
 
     citation = CITATION
-    presets: ClassVar[Presets] = {
-        "hypergcn_paper": PAPER | {"width": 16, "identity_start": False, "pretrain_epochs": 150, "epochs": 50},
-        "hgnn": {"layer": "convolution"},
-        "hypergraph_attention": {"layer": "attention"},
-    }
+    presets: ClassVar[Presets] = {"hypergcn_paper": CLUSTERING_PAPER}
     search_space: ClassVar[dict[str, Any]] = {
         "learning_rate": (3e-4, 1e-2),
         "temperature": (0.2, 2.0),

@@ -10,36 +10,30 @@ from typing import Any, ClassVar
 from torch import Tensor
 
 from graphclust.losses.contrastive import mean_sigmoid, row_dots
-from graphclust.models.deep import DeepClusterer
+from graphclust.models.base import Presets
 from graphclust.models.inputs import GraphInputs
-from graphclust.models.network import Losses, Network
-from graphclust.models.prepared import Input
-from graphclust.models.run import Answer, Run
-from graphclust.models.training import Trainer
-from graphclust.nn.centres import Centres
-from graphclust.nn.dropout import keep_mask
+from graphclust.models.network import Losses
+from graphclust.models.self_supervised import PYAGC, EmbeddingNetwork, SelfSupervised
 from graphclust.nn.graph_convolution import GCN
 from graphclust.ops.dense import unit_rows
 from graphclust.ops.sparse import edge_dots
-from graphclust.parameters import Count, Positive, Rate, Share, Size
+from graphclust.parameters import Positive, Rate, Share, Size
+
+PAPER = PYAGC | {"widths": (64, 64), "negatives": None, "epochs": 200, "learning_rate": 1e-3, "weight_decay": 1e-5}
 
 
-class NS4GCNetwork(Network):
+class NS4GCNetwork(EmbeddingNetwork):
     replayable = True
 
-    def __init__(self, model: "NS4GC", n_features: int, k: int) -> None:
-        super().__init__()
-        self.model = model
-        self.encoder, self.centres = GCN([n_features, *model.widths]), Centres(k, model.widths[-1])
+    def __init__(self, model: "NS4GC", inputs: GraphInputs, k: int) -> None:
+        super().__init__(model, k, model.widths[-1])
+        self.encoder = GCN([inputs.x.shape[1], *model.widths], model.identity_start)
+
+    def embed(self, inputs: GraphInputs) -> Tensor:
+        return unit_rows(self.encoder(inputs.normalised, inputs.x).float())
 
     def view(self, inputs: GraphInputs) -> Tensor:
-        """The embedding with some features masked and some edges dropped."""
-        graph = inputs.looped
-        kept = keep_mask(len(graph.values), self.model.edge_dropout, graph.values)
-        kept.index_fill_(0, graph.pattern.offsets[1:] - 1, 1)  # the self-loops stay
-        columns = keep_mask(inputs.x.shape[1], self.model.feature_dropout, graph.values)
-        dropped = graph.with_values(graph.values * kept).symmetric_normalised()
-        return unit_rows(self.encoder(dropped, inputs.x, columns))
+        return unit_rows(self.encoder(*inputs.view(self.model.edge_dropout, self.model.feature_dropout)))
 
     def loss(self, inputs: GraphInputs) -> Losses:
         model, first, second = self.model, self.view(inputs), self.view(inputs)
@@ -54,32 +48,18 @@ class NS4GCNetwork(Network):
             "sparsity": apart / max(1, pairs - edges),
         }
 
-    def settle(self, inputs: GraphInputs) -> None:
-        self.centres.fit(unit_rows(self.encoder(inputs.normalised, inputs.x).float()))
 
-    def answer(self, inputs: GraphInputs) -> Answer:
-        embedding = unit_rows(self.encoder(inputs.normalised, inputs.x).float())
-        return Answer(embedding, self.centres(embedding))
-
-
-class NS4GC(DeepClusterer):
+class NS4GC(SelfSupervised):
     """Aligns two random views on nodes and edges, and keeps other pairs' similarity under a threshold."""
 
-    features: Input = "raw"
-    widths: Sequence[Size] = (64, 64)
+    widths: Sequence[Size] = (128,)
     feature_dropout: Rate = 0.2
     edge_dropout: Rate = 0.3
     threshold: Share = 0.6
     temperature: Positive = 0.1
-    negatives: Size | None = 1024  # None compares all pairs
-    epochs: Count = 200
-    learning_rate: Positive = 1e-3
+    negatives: Size | None = 512  # None compares all pairs
 
+    network = NS4GCNetwork
     citation = "Liu et al. Reliable Node Similarity Matrix Guided Contrastive Graph Clustering. TKDE 2024."
-    search_space: ClassVar[dict[str, Any]] = {"learning_rate": (3e-4, 1e-2), "threshold": (0.3, 0.8)}
-
-    def build(self, inputs: GraphInputs, run: Run) -> NS4GCNetwork:
-        return NS4GCNetwork(self, inputs.x.shape[1], run.k)
-
-    def train(self, network: NS4GCNetwork, trainer: Trainer) -> None:
-        trainer.stage("contrast", network.loss, self.epochs, self.learning_rate)
+    presets: ClassVar[Presets] = {"ns4gc_paper": PAPER}
+    search_space: ClassVar[dict[str, Any]] = SelfSupervised.search_space | {"threshold": (0.3, 0.8)}

@@ -60,6 +60,7 @@ class Clusterer(ClusterMixin, Estimator):
     # Whether the items are put in an order of our own first. Its `extras` may then have no row for each item.
     ignores_order: ClassVar[bool] = False
     chooses_k: ClassVar[bool] = False  # whether, without a k, `cluster` gets 0 in `run.k` and sets it
+    finds_communities: ClassVar[bool] = True  # and not roles, such as hubs
     # Only a semi-supervised model sets this, and only then does `y` reach it.
     uses_labels: ClassVar[bool] = False
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
-from graphclust.ops.dense import Matrix
+from graphclust.nn.dropout import keep_mask
+from graphclust.nn.graph_convolution import propagate
+from graphclust.ops.dense import Matrix, matmul
 from graphclust.ops.diffusion import Walk, blend, graph_walk, hypergraph_walk, neighbour_walk
 from graphclust.ops.sparse import Sparse
 
@@ -26,6 +28,12 @@ class Inputs:
         # Gives the features' kNN graph, if walks should also follow it, and the share of steps that do.
         self.similar: Callable[[], tuple[Sparse | None, float]] = lambda: (None, 0.0)
         self._kept: dict[Hashable, Any] = {}
+        self._whole: Inputs | None = None
+
+    @property
+    def whole(self) -> Any:
+        """The inputs of which these are a mini-batch, or else themselves."""
+        return self if self._whole is None else self._whole
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Keeps something that depends on these inputs alone, so that later steps need not compute it."""
@@ -48,7 +56,7 @@ class Inputs:
             return links and links[index].keep_columns(index), share
 
         batch = type(self)(self.x[index], lambda: self._links_among(index), self.items[index])
-        batch.similar = similar
+        batch.similar, batch._whole = similar, self.whole
         return batch
 
     def surroundings(self, x: Tensor, hops: int) -> Tensor:
@@ -66,10 +74,15 @@ class Inputs:
 
     def sample(self, size: int) -> Inputs:
         """At most `size` items, visited by short random walks, so that most keep some neighbours."""
-        visited = [torch.randint(len(self), (max(1, size // 4),), device=self.x.device)]
-        for _ in range(3):
+        starts = torch.randint(len(self), (max(1, size // 4),), device=self.x.device)
+        return self.take(torch.cat([starts, self.walks(starts, 1, 3).flatten()]).unique())
+
+    def walks(self, starts: Tensor, count: int, steps: int) -> Tensor:
+        """Starts x count x steps: the items that `count` uniform random walks from each start visit after it."""
+        visited = [starts.repeat_interleave(count)]
+        for _ in range(steps):
             visited.append(self._random_step(visited[-1]))
-        return self.take(torch.cat(visited).unique())
+        return torch.stack(visited[1:], dim=1).view(len(starts), count, steps)
 
     def _links_among(self, index: Tensor) -> Sparse:
         raise NotImplementedError
@@ -98,6 +111,20 @@ class GraphInputs(Inputs):
     def walk(self) -> Sparse:
         """D^-1 (A + I)."""
         return self.looped.row_normalised()
+
+    def smoothed(self, weight: Tensor, hops: int) -> Tensor:
+        """Â^hops X W. Dense features are smoothed once; sparse ones would fill in."""
+        if isinstance(self.x, Sparse):
+            return propagate(self.normalised, self.x @ weight, hops)
+        return matmul(self.once(("smoothed", hops), partial(propagate, self.normalised, self.x, hops)), weight)
+
+    def view(self, edge_dropout: float, feature_dropout: float) -> tuple[Sparse, Matrix, Tensor]:
+        """A `GCN`'s arguments for a random copy: Â without some edges, X, and a mask of its columns."""
+        graph = self.looped
+        kept = keep_mask(len(graph.values), edge_dropout, graph.values)
+        kept.index_fill_(0, graph.pattern.offsets[1:] - 1, 1)  # the self-loops stay
+        columns = keep_mask(self.x.shape[1], feature_dropout, graph.values)
+        return graph.with_values(graph.values * kept).symmetric_normalised(), self.x, columns
 
     def _links_among(self, index: Tensor) -> Sparse:
         return self.links[index].keep_columns(index)

@@ -10,9 +10,10 @@ from graphclust.ops.dense import Matrix
 from graphclust.parameters import Chance, Share, Size
 from graphclust.preprocessing import PCA, Features, Placement, Preparation, Reduction, Stage
 from graphclust.preprocessing.diffusion import RESTART
+from graphclust.preprocessing.features import Shares
 from graphclust.preprocessing.trust import Trust
 
-Input: TypeAlias = Literal["raw", "pca", "reduced", "diffused"]
+Input: TypeAlias = Literal["raw", "shares", "pca", "reduced", "diffused"]
 OF_DIFFUSION = ("trust", "restart", "similarity_share", "axes_per_cluster", "sharpen", "separate", "n_neighbours")
 
 
@@ -34,8 +35,8 @@ class PreparedClusterer(Clusterer):
         if self.features == "diffused":
             settings = {name: getattr(self, name) for name in OF_DIFFUSION}
             return Preparation(n_clusters=k, n_components=self.n_components, **settings)
-        if self.features == "raw":
-            return Features()
+        if self.features in ("raw", "shares"):
+            return Features() if self.features == "raw" else Shares()
         return (PCA if self.features == "pca" else Reduction)(n_components=self.n_components)
 
     def prepared_features(self, data: Data, run: Run) -> Matrix:
@@ -49,6 +50,5 @@ class PreparedClusterer(Clusterer):
         return Placement(n_components=self.n_components if self.features in ("reduced", "diffused") else 16)
 
     def idle_parameters(self) -> dict[str, str]:
-        idle = {"raw": (*OF_DIFFUSION, "n_components"), "pca": OF_DIFFUSION, "reduced": OF_DIFFUSION}
-        names = idle.get(str(self.features), ())
+        names = OF_DIFFUSION * (self.features != "diffused") + ("n_components",) * (self.features in ("raw", "shares"))
         return dict.fromkeys(names, f"with features={self.features}. Set features=diffused, or leave it out")

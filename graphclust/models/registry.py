@@ -18,40 +18,51 @@ class Entry(NamedTuple):
     class_name: str
 
 
-# Each class of `methods/` with its names. The class holds their `presets`.
+# Each published method's class in `methods/`, with its name and what it is. It also has a preset NAME_paper.
+_PUBLISHED = {
+    "agcn.AGCN": ("agcn", "AGCN", "an autoencoder and a GCN fused by attention"),
+    "ahcka.AHCKA": ("ahcka", "AHCKA", "eigenvectors of a walk over hyperedges and similar items"),
+    "cca_ssg.CCASSG": ("cca_ssg", "CCA-SSG", "a GCN whose two views agree in unrelated columns"),
+    "ccgc.CCGC": ("ccgc", "CCGC", "two linear views, contrasted by confident clusters"),
+    "ciah.CIAH": ("ciah", "CIAH", "clusters interactions, and explains clusters by their attributes"),
+    "daegc.DAEGC": ("daegc", "DAEGC", "a graph attention autoencoder with the DEC loss"),
+    "dcrn.DCRN": ("dcrn", "DCRN", "DFCN on two views, with their correlation reduced"),
+    "dec.DeepEmbeddedClustering": ("dec", "DEC", "an autoencoder's code sharpened around centres"),
+    "dfcn.DFCN": ("dfcn", "DFCN", "an autoencoder and a graph autoencoder with one fused code"),
+    "dgi.DGI": ("dgi", "DGI", "a GCN that tells the graph from a shuffled copy"),
+    "dink_net.DinkNet": ("dink_net", "Dink-Net", "DGI's encoder with centres that are pushed apart"),
+    "dmon.DMoN": ("dmon", "DMoN", "a GCN that maximises modularity"),
+    "gae.GAE": ("gae", "GAE", "a GCN that reconstructs the edges"),
+    "gae.VGAE": ("vgae", "VGAE", "the variational GAE"),
+    "gcc_lda.GCCLDA": ("gcc_lda", "GCC-LDA", "contrastive clustering with learned augmentation"),
+    "hgnn.HGNN": ("hgnn", "HGNN", "hypergraph convolution, trained as hypergcn is"),
+    "hgnn.HypergraphAttention": ("hypergraph_attention", "Hypergraph attention", "trained as hypergcn is"),
+    "hsan.HSAN": ("hsan", "HSAN", "two linear views, contrasted with more weight on hard pairs"),
+    "hypergcn.HyperGCN": ("hypergcn", "HyperGCN", "pretrained without labels, then trained on the DEC loss"),
+    "hypergcn_semi.SemiSupervisedHyperGCN": ("hypergcn_semi", "Semi-supervised HyperGCN", "needs a few known labels"),
+    "magi.MAGI": ("magi", "MAGI", "a GCN that contrasts often visited neighbours with all nodes"),
+    "mincut.MinCutPool": ("mincut", "MinCutPool", "a GCN that minimises a relaxed normalised cut"),
+    "ms2cag.MS2CAG": ("ms2cag", "MS2CAG", "eigenvectors of smoothed features' similarities"),
+    "node2vec.Node2Vec": ("node2vec", "Node2Vec", "a free vector for each node, trained on random walks"),
+    "ns4gc.NS4GC": ("ns4gc", "NS4GC", "a GCN whose cross-view similarities follow the graph"),
+    "s3gc.S3GC": ("s3gc", "S3GC", "a one-layer encoder, trained on random walks"),
+    "scgc.SCGC": ("scgc", "SCGC", "two linear views whose products fit the adjacency"),
+    "sdcn.SDCN": ("sdcn", "SDCN", "an autoencoder that feeds a GCN, with the DEC loss"),
+    "ssgc.SSGC": ("ssgc", "SSGC", "k-means on features averaged over several hops"),
+    "tricl.TriCL": ("tricl", "TriCL", "contrasts a hypergraph's nodes, hyperedges and memberships"),
+}
+# Each class with its names. The class holds their `presets`.
 _METHODS = {
-    "agcn.AGCN": {
-        "agcn": "AGCN: an autoencoder and a GCN fused by attention",
-        "agcn_paper": "AGCN with the authors' input, sizes and schedule",
-        "sdcn": "SDCN: AGCN with fixed fusion weights and only the last scale",
-    },
+    path: {name: f"{title}: {summary}", f"{name}_paper": f"{title} with the published input, sizes and schedule"}
+    for path, (name, title, summary) in _PUBLISHED.items()
+} | {
     "auto.model.Auto": {"auto": "our own method: needs no settings, and decides what to trust"},
-    "ciah.CIAH": {
-        "ciah": "CIAH: clusters interactions, and explains clusters by their attributes",
-        "ciah_paper": "CIAH with the authors' random start, sizes and schedule",
-    },
-    "dec.DeepEmbeddedClustering": {"dec": "DEC: an autoencoder's code sharpened around centres, on the features alone"},
-    "dmon.DMoN": {"dmon": "DMoN: a GCN that maximises modularity"},
-    "gcc_lda.GCCLDA": {
-        "gcc_lda": "GCC-LDA: contrastive clustering with learned augmentation",
-        "gcc_lda_paper": "GCC-LDA with the authors' input, sizes and schedule",
-    },
-    "hypergcn.HyperGCN": {
-        "hypergcn": "HyperGCN, pretrained without labels and then trained on the DEC loss",
-        "hypergcn_paper": "HyperGCN with the paper's network on raw features",
-        "hgnn": "hypergcn with hypergraph convolution layers",
-        "hypergraph_attention": "hypergcn with hypergraph attention layers",
-    },
-    "hypergcn_semi.SemiSupervisedHyperGCN": {
-        "hypergcn_semi": "HyperGCN trained on a few known labels",
-        "hypergcn_semi_paper": "hypergcn_semi with the paper's network on raw features",
-    },
+    "degree.Degree": {"degree": "k-means on the logarithm of the degree"},
     "kmeans.FeatureKMeans": {
         "kmeans": "k-means on the raw features",
         "diffusion": "k-means on features diffused over the graph",
     },
     "leiden.Leiden": {"leiden": "Leiden communities of the structure alone"},
-    "ns4gc.NS4GC": {"ns4gc": "NS4GC: a GCN whose cross-view similarities follow the graph"},
     "spectral.Spectral": {"spectral": "regularised spectral clustering of the structure alone"},
 }
 BUILT_IN = {

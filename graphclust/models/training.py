@@ -39,13 +39,18 @@ class Trainer:
         clip: float | None = None,
         rows_per_step: int | None = None,
         every: tuple[int, Callable[[Any], None]] | None = None,
-        has_clusters: bool = True,
+        has_clusters: bool | int = True,
+        patience: int | None = None,
+        restore: bool = True,
+        sum_gradients: bool = False,
     ) -> None:
         """Minimises the sum of `loss(inputs)` with a fresh Adam. An epoch is one step.
 
         With `rows_per_step`, an epoch is a pass in shuffled batches of that size. `every=(n, refresh)`
         calls `refresh(all inputs)` without gradients before each n-th epoch; it must update buffers in
-        place. `has_clusters=False` tells callbacks that the network has no answer yet.
+        place. `has_clusters=False` tells callbacks that the network has no answer yet, and a number that it has
+        one in every so many epochs. With `patience`, the stage ends after that many epochs without a lower loss,
+        and may `restore` the state that had the lowest. `sum_gradients` never clears them, as some authors' programs.
         """
         own = {p: rate for module, rate in (own_rates or {}).items() for p in module.parameters()}
         parameters = list(self.network.parameters())
@@ -61,14 +66,15 @@ class Trainer:
             total.backward()
             if clip is not None:
                 nn.utils.clip_grad_norm_(parameters, clip)
-            optimiser.step()
+            optimiser.step(clear=not sum_gradients)
             return {"loss": total.detach()} | {term: value.detach().float() for term, value in terms.items()}
 
         on_gpu = self.run.device.type == "cuda"
         same_batch = self.sample_size is None and rows_per_step is None
         take_step = Replayed(step) if on_gpu and same_batch and self.network.replayable else step
-        read_every = GPU_EPOCHS_PER_READ if on_gpu and not self.run.callbacks else 1
+        read_every = GPU_EPOCHS_PER_READ if on_gpu and not (self.run.callbacks or patience) else 1
         unread: list[Tensor] = []
+        lowest, lowest_at, state = math.inf, 0, {}
         self.network.train()
         for epoch in tqdm(range(epochs), name, leave=False, disable=None if self.run.verbose else True):
             if every is not None and epoch % every[0] == 0:
@@ -77,8 +83,16 @@ class Trainer:
             unread.append(torch.stack([torch.stack(list(terms.values())) for terms in steps]).mean(0))
             if len(unread) == read_every or epoch == epochs - 1:
                 for values in torch.stack(unread).tolist():
-                    self._record(name, dict(zip(steps[0], values, strict=True)), has_clusters)
+                    shown = bool(has_clusters) and epoch % has_clusters == 0
+                    self._record(name, dict(zip(steps[0], values, strict=True)), shown)
                 unread.clear()
+            if patience and self.run.history[-1]["loss"] < lowest:
+                lowest, lowest_at = self.run.history[-1]["loss"], epoch
+                state = {key: value.clone() for key, value in self.network.state_dict().items()} if restore else {}
+            elif patience and epoch - lowest_at >= patience:
+                break
+        if state:
+            self.network.load_state_dict(state)
 
     def evaluate(self, function: Callable[[Any], Any]) -> Any:
         """`function(all inputs)`, without gradients or dropout."""

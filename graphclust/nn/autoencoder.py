@@ -1,4 +1,4 @@
-"""The autoencoder under DEC, SDCN and AGCN."""
+"""The autoencoder under DEC, SDCN, AGCN and DFCN."""
 
 from collections.abc import Sequence
 
@@ -16,10 +16,12 @@ class Autoencoder(nn.Module):
     in the code. A random start bends their geometry, and k-means on the code then finds worse centres.
     """
 
-    def __init__(self, n_features: int, widths: Sequence[int], identity_gain: float | None = None) -> None:
+    def __init__(
+        self, n_features: int, widths: Sequence[int], identity_gain: float | None = None, slope: float = 0.0
+    ) -> None:
         super().__init__()
-        self.encoder = MLP([n_features, *widths])
-        self.decoder = MLP([*reversed(widths), n_features])
+        self.encoder = MLP([n_features, *widths], slope)
+        self.decoder = MLP([*reversed(widths), n_features], slope)
         if identity_gain is not None:
             carried = min(n_features, widths[-1], *(width // 2 for width in widths[:-1]))
             self.encoder.start_as_identity(carried, identity_gain)

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from graphclust.ops.dense import Matrix, matmul
 
@@ -14,24 +15,43 @@ def glorot(inputs: int, outputs: int) -> nn.Parameter:
     return nn.Parameter(nn.init.xavier_uniform_(torch.empty(inputs, outputs)))
 
 
-class Linear(nn.Module):
-    """x W + b, with W stored as inputs x outputs and initialised as `torch.nn.Linear`'s."""
+def orthogonal(inputs: int, outputs: int) -> nn.Parameter:
+    """A random rotation. With at least as many outputs as inputs, it keeps all distances."""
+    return nn.Parameter(nn.init.orthogonal_(torch.empty(inputs, outputs)))
 
-    def __init__(self, inputs: int, outputs: int, bias: bool = True) -> None:
+
+class PReLU(nn.Module):
+    """max(0, x) + a min(0, x), with a learned. If it starts `linear`, it changes nothing at first."""
+
+    def __init__(self, width: int, linear: bool = False) -> None:
+        super().__init__()
+        self.slope = nn.Parameter(torch.full((width,), 1.0 if linear else 0.25))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.prelu(x, self.slope.to(x.dtype))
+
+
+class Linear(nn.Module):
+    """x W + b, with W stored as inputs x outputs and initialised as `torch.nn.Linear`'s, or as a rotation."""
+
+    def __init__(self, inputs: int, outputs: int, bias: bool = True, isometric: bool = False) -> None:
         super().__init__()
         bound = inputs**-0.5
         self.weight = nn.Parameter(torch.empty(inputs, outputs).uniform_(-bound, bound))
         self.bias: Any = nn.Parameter(torch.empty(outputs).uniform_(-bound, bound)) if bias else None
+        if isometric:
+            self.weight, self.bias = orthogonal(inputs, outputs), nn.Parameter(torch.zeros(outputs)) if bias else None
 
     def forward(self, x: Matrix) -> Tensor:
         return matmul(x, self.weight, self.bias)
 
 
 class MLP(nn.Module):
-    """Linear layers of the given widths with ReLU between them, and none after the last."""
+    """Linear layers of the given widths with ReLU (leaky, with a `slope`) between them, and none after the last."""
 
-    def __init__(self, widths: Sequence[int]) -> None:
+    def __init__(self, widths: Sequence[int], slope: float = 0.0) -> None:
         super().__init__()
+        self.slope = slope
         self.layers: Any = nn.ModuleList(Linear(*sizes) for sizes in pairwise(widths))
 
     @torch.no_grad()
@@ -43,7 +63,7 @@ class MLP(nn.Module):
         """
         eye = torch.eye(carried) * gain ** (1 / len(self.layers))
         for layer in self.layers:
-            block = eye if layer is self.layers[0] else torch.cat([eye, -eye])
+            block = eye if layer is self.layers[0] else torch.cat([eye, -eye]) / (1 + self.slope)
             block = block if layer is self.layers[-1] else torch.cat([block, -block], dim=1)
             cleared = slice(None if layer is self.layers[-1] else 2 * carried)
             layer.weight[:, cleared] = layer.bias[cleared] = 0
@@ -53,7 +73,7 @@ class MLP(nn.Module):
         """Every layer's output."""
         outputs = [self.layers[0](x)]
         for layer in self.layers[1:]:
-            outputs.append(layer(outputs[-1].relu_()))
+            outputs.append(layer(F.leaky_relu_(outputs[-1], self.slope) if self.slope else outputs[-1].relu_()))
         return outputs
 
     def forward(self, x: Matrix) -> Tensor:

@@ -19,7 +19,7 @@ class Adam:
         }
 
     @torch.no_grad()
-    def step(self) -> None:
+    def step(self, clear: bool = True) -> None:
         """Applies the gradients, and clears them."""
         for parameters, rate in self.groups:
             used = [p for p in parameters if p.grad is not None]
@@ -40,5 +40,5 @@ class Adam:
                 eps=1e-8,
                 maximize=False,
             )
-            for parameter in used:
+            for parameter in used if clear else ():
                 parameter.grad = None

@@ -64,6 +64,12 @@ def unit_rows(matrix: Tensor) -> Tensor:
     return matrix * inverse(torch.linalg.vector_norm(matrix, dim=1, keepdim=True)).to(matrix.dtype)
 
 
+def shares(matrix: Matrix) -> Matrix:
+    """Rows scaled so that their absolute values sum to 1."""
+    sizes = matrix.with_values(matrix.values.abs()).row_sums() if isinstance(matrix, Sparse) else matrix.abs().sum(1)
+    return scale_rows(matrix, inverse(sizes))
+
+
 def log_softmax_rows(logits: Tensor) -> Tensor:
     # With few columns, torch's CPU kernel is several times faster along the first dimension.
     return logits.float().T.contiguous().log_softmax(0).T

@@ -8,7 +8,7 @@ from torch import Tensor
 from graphclust.data import Data
 from graphclust.data.convert import COMPONENTS, as_points
 from graphclust.errors import InputError
-from graphclust.ops.dense import Matrix, matmul, to_matrix
+from graphclust.ops.dense import Matrix, matmul, shares, to_matrix
 from graphclust.ops.reduction import project
 from graphclust.ops.svd import principal_axes
 from graphclust.parameters import Size
@@ -26,6 +26,16 @@ class Features(Stage):
         if not (self.layout_["own"] or self.layout_["objects"]):  # a row of an adjacency means nothing in other data
             raise InputError("Items without features cannot be placed. Fit on old and new items together.")
         return to_matrix(data.feature_matrix(self.layout_), self.place)
+
+
+class Shares(Features):
+    """The features in rows whose absolute values sum to 1."""
+
+    def _fit(self, data: Data, *more: Any) -> Matrix:
+        return shares(super()._fit(data))
+
+    def _transform(self, data: Data) -> Matrix:
+        return shares(super()._transform(data))
 
 
 class PCA(Features):

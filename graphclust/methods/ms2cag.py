@@ -1,0 +1,47 @@
+"""MS2CAG: Spectral Subspace Clustering for Attributed Graphs (Lin et al.; KDD 2025).
+
+Y = unit(Σ_{t=0..T} α^t R^t unit(X))        R = D^-1 (A + I)
+Z ← QR(Y (Yᵀ Z) − γ w (wᵀ Z) / Σ w)         w = Y Yᵀ 1, from a random items x k start
+labels = k-means(Z in unit rows)
+"""
+
+from typing import Any, ClassVar
+
+import torch
+
+from graphclust.data import Data
+from graphclust.models.base import Presets
+from graphclust.models.linked import LinkedClusterer, densified
+from graphclust.models.run import Answer, Run
+from graphclust.ops.dense import matmul, unit_rows
+from graphclust.parameters import Count, Positive, Size, Weight
+
+PAPER = {"features": "shares", "edge_weight": 1.0, "hops": 16, "decay": 1.2, "resolution": 1.0, "steps": 100}
+
+
+class MS2CAG(LinkedClusterer):
+    """The leading eigenvectors of the modularity matrix of Y Yᵀ, which is never formed. Nothing is trained."""
+
+    edge_weight: Positive = 0.1
+    hops: Count = 2
+    decay: Positive = 0.9  # α
+    resolution: Weight = 0.0  # γ takes out Y's mean, which centred features lack
+    steps: Size = 50
+
+    citation = "Lin et al. Spectral Subspace Clustering for Attributed Graphs. KDD 2025."
+    presets: ClassVar[Presets] = {"ms2cag_paper": PAPER}
+    search_space: ClassVar[dict[str, Any]] = {"hops": [1, 2, 5, 12], "edge_weight": (0.03, 1.0)}
+
+    def cluster(self, data: Data, run: Run) -> Answer:
+        inputs: Any = self.trusted_inputs(data, run)
+        y = x = unit_rows(densified(inputs.x, data))
+        for _ in range(self.hops):
+            y = (inputs.walk @ y).mul_(self.decay).add_(x)
+        y = unit_rows(y)
+        # w wᵀ / Σ w is Y m mᵀ Yᵀ for the unit mean m, which stays bounded where Σ w is near 0.
+        mean = unit_rows(y.sum(0, keepdim=True))
+        z = torch.randn(len(y), min(run.k, y.shape[1]), device=run.device)
+        for _ in range(self.steps):
+            inner = matmul(z.T, y)
+            z = torch.linalg.qr(matmul(y, (inner - self.resolution * inner @ mean.T @ mean).T)).Q
+        return run.kmeans(unit_rows(z.contiguous()))

@@ -1,0 +1,23 @@
+"""SDCN: Structural Deep Clustering Network (Bo et al.; WWW 2020). AGCN was made from it by adding attention.
+
+Z_1 = ReLU(R X W_0),  Z_{i+1} = ReLU(R ½ (Z_i + H_i) W_i)       H_i are the autoencoder's layers
+L = MSE(X, X̂) + λ_1 KL(P‖Q) + λ_2 KL(P‖Z_5)                     Z_5 has k columns, and a softmax in place of ReLU
+labels = argmax Z_5
+"""
+
+from typing import ClassVar
+
+from graphclust.methods.agcn import AGCN, PAPER
+from graphclust.models.base import Presets
+from graphclust.parameters import Weight
+
+
+class SDCN(AGCN):
+    """An autoencoder whose layers feed a GCN in equal parts, trained on DEC's target."""
+
+    slope: Weight = 0.0
+    heterogeneity_fusion: bool = False
+    scale_fusion: bool = False
+
+    citation = "Bo, Wang, Shi, Zhu, Lu, Cui. Structural Deep Clustering Network. WWW 2020."
+    presets: ClassVar[Presets] = {"sdcn_paper": PAPER}

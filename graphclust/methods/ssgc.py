@@ -1,0 +1,34 @@
+"""SSGC: Simple Spectral Graph Convolution (Zhu, Koniusz; ICLR 2021).
+
+Z = α X + ((1 − α) / K) Σ_{t=1..K} Â^t X
+labels = k-means(Z in unit rows)
+"""
+
+from typing import Any, ClassVar
+
+from graphclust.data import Data
+from graphclust.models.base import Presets
+from graphclust.models.linked import LinkedClusterer, densified
+from graphclust.models.run import Answer, Run
+from graphclust.ops.dense import unit_rows
+from graphclust.parameters import Positive, Share, Size
+
+
+class SSGC(LinkedClusterer):
+    """k-means on features averaged over 1 to `hops` steps. Nothing is trained."""
+
+    edge_weight: Positive = 0.1
+    hops: Size = 2
+    own_share: Share = 0.05  # α
+
+    citation = "Zhu, Koniusz. Simple Spectral Graph Convolution. ICLR 2021."
+    presets: ClassVar[Presets] = {"ssgc_paper": {"features": "shares", "edge_weight": 1.0, "hops": 12}}
+    search_space: ClassVar[dict[str, Any]] = {"hops": [1, 2, 5, 12], "edge_weight": (0.03, 1.0)}
+
+    def cluster(self, data: Data, run: Run) -> Answer:
+        inputs: Any = self.trusted_inputs(data, run)
+        step = densified(inputs.x, data)
+        z = self.own_share * step
+        for _ in range(self.hops):
+            z.add_(step := inputs.normalised @ step, alpha=(1 - self.own_share) / self.hops)
+        return run.kmeans(unit_rows(z))

@@ -1,0 +1,65 @@
+"""The base of every method that takes prepared features together with links."""
+
+from functools import partial
+
+from torch import Tensor
+
+from graphclust.data import Data
+from graphclust.data.convert import ONE_SIDED_ALONE
+from graphclust.models.inputs import GraphInputs, Inputs
+from graphclust.models.prepared import PreparedClusterer
+from graphclust.models.run import Run
+from graphclust.ops.dense import Matrix, matmul
+from graphclust.ops.knn import undirected
+from graphclust.ops.sparse import Sparse
+from graphclust.ops.svd import principal_axes
+from graphclust.parameters import Positive
+from graphclust.preprocessing import Neighbours
+
+DENSE_ENTRIES, DENSE_WIDTH = 2**29, 256
+
+
+class LinkedClusterer(PreparedClusterer):
+    """`edge_weight` is the average edge's weight beside a self-loop's 1: diffused features need less of it."""
+
+    edge_weight: Positive = 1.0
+
+    def inputs(self, data: Data, run: Run) -> Inputs:
+        def links() -> Sparse:
+            if not data.is_vectors:
+                return self.weighed(Sparse.from_scipy(data.edges(), run.device))
+            raw = self.features in ("raw", "shares")
+            return self.weighed(undirected(self.similar(data, run, raw), 1.0 if raw else ONE_SIDED_ALONE))
+
+        return GraphInputs(self.prepared_features(data, run), links)
+
+    def similar(self, data: Data, run: Run, raw: bool = False) -> Sparse:
+        """The directed graph from each item to its nearest, in the reduced or the `raw` features."""
+        stage = Neighbours(n_neighbours=self.n_neighbours, n_components=None if raw else self.n_components)
+        return run.through("neighbours", stage, data)
+
+    def weighed(self, links: Sparse) -> Sparse:
+        """`links` with an average of `edge_weight`, so that the unit of the user's weights does not matter."""
+        return links.with_values(links.values * (self.edge_weight / links.values.mean()))
+
+    def trusted_inputs(self, data: Data, run: Run) -> Inputs:
+        """`inputs` for fitting. Links that the preparation left out would mislead the method too."""
+        if self.features != "diffused":
+            return self.inputs(data, run)
+        self.prepared_features(data, run)
+        if (part := run.stages["features"].trusted(data)).is_vectors and not data.objects:
+            data = part
+        inputs = self.inputs(data, run)
+        inputs.similar = partial(run.stages["features"].similar, data)
+        return inputs
+
+    def idle_parameters(self) -> dict[str, str]:
+        # Plain vectors are given links, whatever the features.
+        return {name: reason for name, reason in super().idle_parameters().items() if name != "n_neighbours"}
+
+
+def densified(x: Matrix, data: Data) -> Tensor:
+    """`x` filled in, or on its leading axes where that would be items x items or too large."""
+    if isinstance(x, Tensor) or (data.has_features and len(x) * x.shape[1] <= DENSE_ENTRIES):
+        return x.to_dense()
+    return matmul(x, principal_axes(x, DENSE_WIDTH)[1])
