@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from torch import Tensor
+import torch
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from graphclust.models.inputs import GraphInputs
@@ -12,7 +13,7 @@ from graphclust.models.run import Answer
 from graphclust.models.self_supervised import PYAGC, SelfSupervised
 from graphclust.models.training import Trainer
 from graphclust.nn.centres import Centres
-from graphclust.nn.dense import Linear
+from graphclust.nn.dense import Linear, glorot
 from graphclust.nn.graph_convolution import GCN
 from graphclust.ops.dense import log_softmax_rows
 from graphclust.ops.device import full_precision
@@ -34,6 +35,8 @@ class PoolingNetwork(Network):
         widths, activation = [inputs.x.shape[1], *model.widths], getattr(F, model.activation)
         self.encoder = GCN(widths, model.identity_start, activation, model.dropout, model.batch_norm)
         self.model, self.head = model, Linear(widths[-1], k)
+        # With a smaller start, weight decay can outweigh the faint signal of features that sum to 1.
+        self.head.weight, self.head.bias = glorot(widths[-1], k), nn.Parameter(torch.zeros(k))
 
     def start_as_kmeans(self, inputs: GraphInputs) -> None:
         """The nearest centre is the argmax of a linear map, so the head can start as k-means' own answer."""
