@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+import torch
 from torch_geometric.data import HeteroData
 
 from graphclust.data.containers import Data, Graph, Hypergraph, Interactions, Objects
@@ -69,20 +70,25 @@ def _links(store: Any, shape: tuple[int, int]) -> sp.csr_array | None:
     if "edge_index" in store:
         return _matrix(store.edge_index, _weights(store), shape)
     if "adj" in store:
-        return check_weights(store.adj, "adj")
+        return check_weights(
+            store.adj[..., 0] if store.adj.shape[2:] == (1,) else store.adj, "adj"
+        )  # as ToDense has it
     return check_weights(store.adj_t, "adj_t").T if "adj_t" in store else None
 
 
-def _weights(store: Any) -> Any:
-    """`from_networkx` calls them `weight`. An `edge_attr` of several columns, or with signs, is no weight."""
-    others = (store[key] for key in ("weight", "edge_attr") if key in store and hasattr(store[key], "numel"))
-    fitting = (found for found in others if found.numel() == store.edge_index.shape[1] and (found >= 0).all())
-    return store.edge_weight if "edge_weight" in store else next(fitting, None)
+def _weights(store: Any) -> np.ndarray | None:
+    """`from_networkx` calls them `weight`. An `edge_attr` of several columns, signs or types from 0 is no weight."""
+    for key in (key for key in ("edge_weight", "weight", "edge_attr") if key in store):
+        found = store[key].detach().cpu().float().numpy() if torch.is_tensor(store[key]) else np.asarray(store[key])
+        fits = found.dtype.kind in "biuf" and found.size == store.edge_index.shape[1] and (found >= 0).all()
+        if key == "edge_weight" or (fits and (key == "weight" or found.all() or (found % 1).any())):
+            return found.ravel()
+    return None
 
 
 def _matrix(index: Any, weights: Any, shape: tuple[int, int]) -> sp.csr_array:
     """Repeated pairs add their weights, and count once if there are none."""
-    values = np.ones(index.shape[1]) if weights is None else weights.detach().cpu().float().numpy().ravel()
+    values = np.ones(index.shape[1]) if weights is None else weights
     try:
         matrix = sp.csr_array((values, tuple(index.cpu().numpy())), shape=shape)
     except (TypeError, ValueError) as error:

@@ -12,7 +12,7 @@ from graphclust.data.containers import Data, Graph
 from graphclust.errors import InputError
 from graphclust.io.adjacency import is_adjacency
 from graphclust.io.dataset import Dataset
-from graphclust.io.networks import Network, as_network, is_a
+from graphclust.io.networks import Network, as_network, drawing, is_a
 from graphclust.io.schema import Schema, conform
 from graphclust.io.tabular import roles
 from graphclust.io.tabular.edge_list import EdgeOptions, read_edge_list
@@ -103,10 +103,10 @@ def _from_network(network: Network, plan: Any) -> Graph:
         raise InputError(f"The graph's weights must be numbers: {error}") from None
     ends = edges[["source", "target"]].to_numpy(np.int64).T
     graph = Graph(sp.csr_array((weights, tuple(ends)), shape=(len(nodes), len(nodes))), ids=nodes.index.to_numpy())
-    drawing = [column for column in network.drawing() if name_key(column) not in input_keys(plan)]
-    if drawing and plan is None:
-        warnings.warn(f"The nodes' {listing(drawing)} are taken for a drawing, and left out.", stacklevel=5)
-    return attach(graph, _encode_unlabelled(Table.from_frame(nodes.drop(columns=drawing), "the graph's nodes"), plan))
+    drawn = [column for column in drawing(nodes.columns) if name_key(column) not in input_keys(plan)]
+    if drawn and plan is None:
+        warnings.warn(f"The nodes' {listing(drawn)} are taken for a drawing, and left out.", stacklevel=5)
+    return attach(graph, _encode_unlabelled(Table.from_frame(nodes.drop(columns=drawn), "the graph's nodes"), plan))
 
 
 def _encode_unlabelled(table: Table, plan: Any) -> Encoded:

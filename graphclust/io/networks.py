@@ -1,24 +1,28 @@
 """NetworkX and igraph graphs, as a frame of nodes and one of edges."""
 
 import sys
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-# Editors write these for every node. Alone, x and y or size may as well be measurements.
-_DRAWING = {"x", "y", "z", "size", "r", "g", "b", "color", "colour", "shape", "vx", "vy", "fx", "fy", "index"}
+# Editors write one of these sets for every node. Alone, x and y, or r, g and b, may as well be measurements.
+_DRAWN_WITH = ({"size"}, {"color"}, {"colour"}, {"r", "g", "b"}, {"index", "vx", "vy"})
 _NESTED_DRAWING = ("viz", "graphics")
+OWN_NAME = "_nx_name"  # the attribute in which igraph keeps the ids of a graph that it did not make
 
 
 class Network(NamedTuple):
     nodes: pd.DataFrame  # their attributes, by id, in the graph's own order
     edges: pd.DataFrame  # source and target, as positions among the nodes, and attributes
 
-    def drawing(self) -> list[Any]:
-        """The nodes' attributes that only say how to draw them."""
-        found = {str(column).lower() for column in self.nodes} & _DRAWING
-        drawn = {"x", "y"} < found - {"z"} or {"r", "g", "b"} <= found
-        return [c for c in self.nodes if c in _NESTED_DRAWING or (drawn and str(c).lower() in found)]
+
+def drawing(columns: Collection[Any]) -> list[Any]:
+    """The nodes' attributes that only say how to draw them."""
+    names = {str(column).lower() for column in columns}
+    found = {name for group in _DRAWN_WITH if group | {"x", "y"} <= names for name in group}
+    found |= {"x", "y", "z", "shape", "fx", "fy"} if found else set()
+    return [column for column in columns if column in _NESTED_DRAWING or str(column).lower() in found]
 
 
 def is_a(source: Any, module: str, name: str) -> bool:
@@ -38,7 +42,8 @@ def as_network(graph: Any) -> Network | None:
     if is_a(graph, "igraph", "Graph"):
         nodes = graph.get_vertex_dataframe().rename_axis(None)
         edges = pd.DataFrame(graph.get_edgelist(), columns=["source", "target"])
-        named = "name" in nodes and nodes["name"].is_unique and nodes["name"].notna().all()
+        names = (name for name in (OWN_NAME, "name") if name in nodes)
+        named = next((name for name in names if nodes[name].is_unique and nodes[name].notna().all()), None)
         more = {name: graph.es[name] for name in graph.es.attributes() if name not in edges}
-        return Network(nodes.set_index("name") if named else nodes, edges.assign(**more))
+        return Network(nodes.set_index(named) if named else nodes, edges.assign(**more))
     return None

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphclust.errors import InputError, unknown
+from graphclust.io.networks import drawing
 from graphclust.io.readers.items import display_column, read_classes
 from graphclust.io.readers.options import TableOptions
 from graphclust.io.tabular import roles
@@ -38,6 +39,10 @@ def encode_cells(
     kinds, said = {}, []
     if isinstance(cells, Table):
         kinds = {found: kind for column, kind in options.named_kinds() if (found := cells.find([column]))}
+        if {"Id", "Label"} <= cells.columns.keys() and not options.drawing and plan is None:  # Gephi's table of nodes
+            drawn = [column for column in drawing(cells.columns) if column not in kinds]
+            said += [f"left out as drawing (drawing=true keeps them): {listing(drawn)}"] * bool(drawn)
+            cells = cells.without(*drawn)
         conventional = roles.label_columns(cells.columns) if options.label is None and plan is None else []
         hidden = [
             column

@@ -14,10 +14,13 @@ from graphclust.io.readers.wide import FEWEST_COLUMNS, WideText
 SPACES = " "  # as a separator, any run of spaces and tabs
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}  # of equally good ones, the first wins
 SAMPLE_BYTES, MEMORY_PER_BYTE = 2**15, 12
+# Numbered nodes as in `(1, 2)`, `1 -> 2` and `1: 2, 3`, or with tabs in some gaps only, as KONECT has them.
+_PUNCTUATED = r"\(\d+(, ?[\d.]+)+\),?|\d+ -[->] \d+|\d+:( +\d+,?)*|\d+\t\d+(,? \d+|,\d+)+|\d+ \d+ *\t[-\d.\s]+"
+_NETWORKX = r"(.+)([ ,;|\t])\{('.*)?\}"  # an edge, and its attributes as Python prints them
 
 
 def read_text(source: Source, dialect: Dialect) -> Sheet | WideText:
-    text, said = source.utf8(dialect.encoding, MEMORY_PER_BYTE), []
+    text = source.utf8(dialect.encoding, MEMORY_PER_BYTE)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if dialect.skip:
@@ -26,20 +29,46 @@ def read_text(source: Source, dialect: Dialect) -> Sheet | WideText:
         text = text.rstrip(b"\n\x1a") + b"\n"
     if not (lines := _first_lines(text)):
         raise InputError(f"{source} is empty.")
-    if source.role == "edges" and all(re.fullmatch(r"\S+\s+\S+\s+\{('.*)?\}", line) for line in lines):
-        text = re.sub(rb"\{.*'weight': (?:np\.\w+\()?([^,)}]+).*\}\n", rb"\1\n", text)
-        text = re.sub(rb"\{.*\}\n", b"1\n" if re.search(rb"[^}\n]\n", text) else b"\n", text)
-        lines, said = _first_lines(text), ["only weight taken from NetworkX's attributes"]
-    if dialect.separator != ";" and all(line.endswith(";") and line.count(";") == 1 for line in lines):
-        text = re.sub(rb"; *\n", b"\n", text)
-        lines, said = _first_lines(text), ["the ; that ends each line dropped"]
+    said: list[str] = []
+    for tidy in (_without_semicolons, _without_attributes, _without_punctuation)[: 3 if source.role == "edges" else 1]:
+        if tidied := tidy(text, lines, source, dialect):
+            text, lines, said = tidied[0], _first_lines(tidied[0]), [*said, tidied[1]]
     separator = dialect.separator or _separator(lines, source)
-    widths = (len(line.split() if separator == SPACES else line.split(separator)) for line in lines)
+    widths = [len(line.split() if separator == SPACES else line.split(separator)) for line in lines]
     width, text = Counter(widths).most_common(1)[0][0], _unpadded(text, separator.encode())
+    if widths[0] + 1 == width == min(widths[1:]) and re.match(rb'"[^\n]*"\n"', text):
+        text = b'""' + separator.encode() + text  # R quotes its rows' names, and writes no cell above them
     how = "spaces" if separator == SPACES else SEPARATORS.get(separator, repr(separator))
     as_sheet = partial(_as_sheet, source, dialect, separator, width, [f"split by {how}", *said])
     is_wide = source.role == "features" and FEWEST_COLUMNS <= width <= MOST_COLUMNS
     return WideText(str(source), text, as_sheet) if is_wide else as_sheet(text)
+
+
+def _without_semicolons(text: bytes, lines: list[str], source: Source, dialect: Dialect) -> tuple[bytes, str] | None:
+    ends = [re.fullmatch(r"[^;]*(;*)\s*", line) for line in lines]
+    if dialect.separator == ";" or not all(ends) or 2 * sum(bool(end and end[1]) for end in ends) <= len(lines):
+        return None
+    return re.sub(rb";+[ \t]*\n", b"\n", text), "the ; that ends each line dropped"
+
+
+def _without_attributes(text: bytes, lines: list[str], source: Source, dialect: Dialect) -> tuple[bytes, str] | None:
+    edges = [found for line in lines if "{" in line and (found := re.fullmatch(_NETWORKX, line))]
+    if 2 * len(edges) <= len(lines) or not re.search(r"\d|\}$", lines[0]):  # a header names the columns
+        return None
+    for edge in (edge for edge in edges if len(edge[1].split(edge[2].strip() or None)) != 2 and edge[2] != "\t"):
+        raise InputError(
+            f"{source}: {edge[0][:60]!r} is not two ids and their attributes. Write an edge list with tabs."
+        )
+    text = re.sub(rb"\{.*'weight': (?:np\.\w+\()?([^,)}]+).*\}\n", rb"\1\n", text)
+    text = re.sub(rb"\{.*\}\n", b"1\n" if re.search(rb"[^}\n]\n", text) else b"\n", text)
+    return text, "only weight taken from NetworkX's attributes"
+
+
+def _without_punctuation(text: bytes, lines: list[str], source: Source, dialect: Dialect) -> tuple[bytes, str] | None:
+    if dialect.separator or 2 * sum(bool(re.fullmatch(_PUNCTUATED, line)) for line in lines) <= len(lines):
+        return None
+    text = text.translate(bytes.maketrans(b"(),:\t", b"     ")).replace(b"->", b" ").replace(b"--", b" ")
+    return text, "the punctuation between numbers dropped"
 
 
 def _as_sheet(source: Source, dialect: Dialect, separator: str, width: int, said: list[str], text: bytes) -> Sheet:
@@ -53,7 +82,7 @@ def _as_sheet(source: Source, dialect: Dialect, separator: str, width: int, said
         if doubtful and joined > 2:
             grid, said = plain, [*said, f"quotes read as text, since they would join {joined + 1:,} whole rows"]
         else:
-            _check_quotes(source, text.decode(), separator, dialect, doubtful)
+            _check_quotes(source, text.decode(), separator, width, dialect, doubtful)
             said = [*said, f"{joined:,} line breaks inside quoted cells"]
     return Sheet(str(source), grid, dialect, said, separator)
 
@@ -101,11 +130,16 @@ def _unpadded(text: bytes, separator: bytes) -> bytes:
     return re.sub(padded, rb"\1", text) if b'"' in text and separator + b' "' in text else text
 
 
-def _check_quotes(source: Source, text: str, separator: str, dialect: Dialect, doubtful: bool) -> None:
+def _check_quotes(source: Source, text: str, separator: str, width: int, dialect: Dialect, doubtful: bool) -> None:
     """Where quotes join lines, each must close at the end of a cell, and the lines must not look like rows."""
     end = rf"[{re.escape(separator)}\n]"
     quoted = re.finditer(rf'(?<![^{end[1:]})"(?:[^"]++|"")*+("(?= *{end}))?', text)
-    for cell in (cell for cell in quoted if "\n" in cell[0] and (doubtful or not cell[1])):
+    for cell in (cell for cell in quoted if "\n" in cell[0]):
+        inner = cell[0].split("\n")[1:-1]
+        rows = sum(line.count(separator) == width - 1 for line in inner if line)
+        swallows = dialect.quotes is None and rows > max(2 if width > 1 else 20, 0.8 * len(inner))
+        if cell[1] and not (doubtful or swallows):
+            continue
         line = (dialect.skip or 0) + text.count("\n", 0, cell.start()) + 1
         fault = (
             "may begin a cell of several lines, or be plain text. Set quotes=true or quotes=false"

@@ -138,10 +138,10 @@ def _read_links_and_features(content: Parts, options: Options, plan: Any) -> tup
 
 
 def _first_id(options: Options, files: list[Ids]) -> int:
-    """Matrix Market and MATLAB count from 1, but files beside them may count from 0, as Python does."""
+    """Matrix Market, MATLAB and Pajek count from 1, but files beside them may count from 0, as Python does."""
     numbered = next((ids for ids in files if ids.numbered), None)
     others = [ids for ids in files if not ids.numbered]
-    from_one = any(re.search(r"(?i)\.(mtx|mat)\b", ids.origin) for ids in files)
+    from_one = any(re.search(r"(?i)\.(mtx|mat|net|pajek)\b", ids.origin) for ids in files)
     if options.first_id is not None or not (numbered and others and from_one):
         return options.first_id or 0
     rows = Ids.of_rows(len(numbered) + 1, "").locate(pa.concat_arrays([ids.texts for ids in others]))

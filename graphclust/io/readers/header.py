@@ -11,12 +11,13 @@ import pyarrow.compute as pc
 
 from graphclust.errors import InputError
 from graphclust.io.tabular.ids import Ids
-from graphclust.io.tabular.numbers import MISSING, mostly_numbers, spelling, try_numbers
+from graphclust.io.tabular.numbers import MISSING, has_unit, mostly_numbers, spelling, try_numbers
 from graphclust.io.tabular.roles import kind_named, names_a_code
 from graphclust.io.tabular.table import Table, name_key, to_texts
 
 _NUMBER = re.compile("(?i)" + "|".join(spelling(mark).removeprefix("(?i)") for mark in ".,"))
 COMMENT = r"^[#%]+(\s|$)"  # `# a remark` is one, and the id `#python` is not
+_PROSE = re.compile(r"(?i)(^| )(the|of|by|for|with|without|and|is|are|from \S+ to)( |$)")
 SAMPLE_ROWS, SAMPLE_COLUMNS, TITLE_ROWS = 200, 50, 20
 _USUAL_NAMES = ("name", "title", "text", "description", "type", "category", "key", "feature", "user", "item")
 
@@ -63,15 +64,12 @@ def first_of_table(head: list[Row], expected: Expected, spaced: bool, keep_title
     if not rows:
         return None
     above = [row for row in head if row.number < rows[0].number]
-    if above and not expected.names_header(rows[0].cells):
-        # NumPy writes its header as a comment, and a spreadsheet may call its first column #.
-        cells = [above[-1].cells[0].lstrip("#% "), *above[-1].cells[1:]]
-        cells = cells[1:] if spaced and not cells[0] else cells
-        cells = re.split(r"[,;\s]+", cells[0]) if len(cells) == 1 else cells
-        above_numbers = all(map(is_number, rows[0].cells)) and len(cells) > 1 and not expected.of_links
-        names = above_numbers and all(re.fullmatch(r"[^\W\d][^:=]*", cell) for cell in cells)
-        if len(cells) == len(rows[0].cells) and (expected.names_header(cells) or not cells[0] or names):
-            return Row(above[-1].number, cells)
+    if (
+        above
+        and not expected.names_header(rows[0].cells)
+        and (header := _commented(above[-1], rows[0], expected, spaced))
+    ):
+        return header
     if keep_titles:
         return rows[0]
     filled = [sum(map(bool, row.cells)) for row in rows]
@@ -85,6 +83,21 @@ def first_of_table(head: list[Row], expected: Expected, spaced: bool, keep_title
         if after_gap and max(len(other.cells) for other in rows[:index]) < filled[index]:
             return row
     return next(row for row in rows if max(filled) == 1 or not _is_title(row))
+
+
+def _commented(comment: Row, below: Row, expected: Expected, spaced: bool) -> Row | None:
+    """NumPy writes its header as a comment, and a spreadsheet may call its first column #."""
+    cells = [comment.cells[0].lstrip("#% "), *comment.cells[1:]]
+    cells = cells[1:] if spaced and not cells[0] else cells
+    words = spaced or len(cells) == 1  # and not cells that the table's own separator splits
+    cells = re.split(r"[,;\s]+", cells[0]) if len(cells) == 1 else cells
+    if len(cells) != len(below.cells) or (words and _PROSE.search(" ".join(cells))):
+        return None
+    names = len(cells) > 1 and all(re.fullmatch(r"[^\W\d][^:=]*", cell) for cell in cells)
+    names &= (
+        all(map(kind_named, cells[:2])) if expected.of_links else (all if words else any)(map(is_number, below.cells))
+    )
+    return Row(comment.number, cells) if names or not cells[0] or expected.names_header(cells) else None
 
 
 def _is_title(row: Row) -> bool:
@@ -119,8 +132,10 @@ def _judged(first: list[str], sample: Table, body: Table, expected: Expected) ->
         return True
     columns = dict(zip(sample.columns, first, strict=False))
     above_numbers = {column: cell for column, cell in columns.items() if mostly_numbers(sample, column)}
-    numbers = [cell for cell in above_numbers.values() if is_number(cell)]
-    words = [c for c, cell in above_numbers.items() if not is_number(cell) and not re.match(MISSING, cell)]
+    # Among amounts like 57 kg, one more is no name.
+    units = {c for c, cell in above_numbers.items() if has_unit(to_texts([cell, sample.text(c)[0]])).all()}
+    numbers = [cell for c, cell in above_numbers.items() if is_number(cell) or c in units]
+    words = [c for c, cell in above_numbers.items() if cell not in numbers and not re.match(MISSING, cell)]
     if words and not numbers and not all(try_numbers(sample, column)[1].any() for column in words):
         return True
     if numbers and not words and (expected.of_links or not _could_name_columns(numbers)):

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from graphclust.errors import InputError
 from graphclust.io.tabular import roles
 from graphclust.io.tabular.ids import Ids, as_ids, distinct, is_distinct
-from graphclust.io.tabular.numbers import mostly_numbers, try_numbers
+from graphclust.io.tabular.numbers import has_unit, mostly_numbers, try_numbers
 from graphclust.io.tabular.table import Table, listing, matches, name_key
 
 MOSTLY_DISTINCT = 0.8
@@ -102,13 +102,15 @@ def label_column(table: Table, wanted: Any) -> str | None:
     if wanted is not None:
         return None if wanted is False else table.column(wanted)
     repeating = (c for c in roles.label_columns(table.columns) if share_distinct(table, c) <= MOSTLY_DISTINCT)
-    return next((c for c in repeating if not np.nansum(try_numbers(table, c)[0] % 1)), None)
+    varied = (c for c in repeating if len(table.text(c).unique()) > 1)  # Neo4j calls every node a Person
+    return next((c for c in varied if not np.nansum(try_numbers(table, c)[0] % 1)), None)
 
 
 def read_classes(table: Table, column: str) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each row's class from 0, or -1, and the classes' names."""
-    values, other = try_numbers(table, column)
-    if not other.any():
+    texts = table.text(column)
+    values, other = (np.zeros(0), np.ones(1)) if has_unit(texts.unique()).any() else try_numbers(table, column)
+    if not other.any():  # classes such as 0.5 mg keep their names
         table.refuse(
             np.isfinite(values) & (values != np.floor(values)) | np.isinf(values),
             column,
@@ -119,7 +121,6 @@ def read_classes(table: Table, column: str) -> tuple[np.ndarray, tuple[str, ...]
         classes, codes = np.unique(values[~unlabelled], return_inverse=True)
         names = [f"{value:.0f}" for value in classes]
     else:
-        texts = table.text(column)
         unlabelled = matches(texts, r"^(|-1|\?|NA|N/A|NaN|nan|null|NULL)$")
         codes, found = distinct(texts.filter(~unlabelled))
         names = found.to_pylist()

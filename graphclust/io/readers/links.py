@@ -1,6 +1,6 @@
 """Edges and hyperedges, from whatever their files hold."""
 
-from collections import Counter
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,10 +11,10 @@ import scipy.sparse as sp
 
 from graphclust.data.validation import check_weights
 from graphclust.errors import InputError
-from graphclust.io.adjacency import is_adjacency
+from graphclust.io.adjacency import FEWEST_COLUMNS, is_adjacency
 from graphclust.io.readers.content import Bare, Content, Lists, as_table
 from graphclust.io.readers.header import Expected, Row, is_number, without_comments
-from graphclust.io.readers.sheet import Sheet
+from graphclust.io.readers.sheet import HEAD_ROWS, Sheet
 from graphclust.io.tabular import roles
 from graphclust.io.tabular.edge_list import EdgeOptions, Links, read_edge_list, read_weights, weight_column
 from graphclust.io.tabular.encoding import selection
@@ -22,8 +22,12 @@ from graphclust.io.tabular.ids import Ids, as_ids, distinct, mentioned_ids, sort
 from graphclust.io.tabular.numbers import mostly_numbers, numbers
 from graphclust.io.tabular.table import Table, listing, name_key, to_texts
 
+SEARCHED_ROWS = 5_000
 INCIDENCE = "an incidence matrix, with a row for each node"
-FLAGS = {"": 0, "0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
+FLAGS = dict.fromkeys(("", "0", "0.0", f"{0:.18e}", "false", "no", "na"), 0)
+FLAGS |= dict.fromkeys(("1", "1.0", f"{1:.18e}", "true", "yes", "x"), 1)
+# KONECT's first line, and Neo4j's header with two spaces of ids.
+_TWO_SIDES = r"(?m)^% bip\b|:(?:START|END)_ID\((\w+)\).*:(?:START|END)_ID\((?!\1\))"
 
 
 def has_names(cells: Sequence[str], *choices: Sequence[Any]) -> bool:
@@ -46,11 +50,15 @@ def read_edges(content: Content, known: Ids | None, options: EdgeOptions, layout
 
     expected, named = Expected(names_header, known, of_links=True), options.source is not None
     if isinstance(content, Sheet):
+        top = "\n".join(" ".join(row.cells) for row in content.head[:20])
+        if options.two_sided is None and re.search(_TWO_SIDES, top):
+            options = replace(options, two_sided=True)
         head = without_comments(content.head)
-        lengths = Counter(sum(map(bool, row.cells)) for row in head)
-        ragged = len(head) - max(lengths.values(), default=0) > max(1, len(head) / 10)
-        ragged &= not any(names_header(row.cells) for row in head)
-        if layout == "neighbours" or (layout is None and not named and _lists_neighbours(content, ragged)):
+        headed = any(names_header(row.cells) for row in head)
+        ragged = not headed and bool(head) and _is_ragged(content, head)
+        written = ".adjlist" in content.name.lower() or re.search(r"(?m)^# GMT ", top)  # as NetworkX signs them
+        free = layout is None and not named and not headed and bool(head)
+        if layout == "neighbours" or (free and (written or _lists_neighbours(content, head[0], ragged, options))):
             keys, values, numbers = zip(*((r.cells[0], r.cells[1:], r.number) for r in _lines(content)), strict=True)
             content = Lists(content.name, list(keys), [list(filter(None, row)) for row in values], np.array(numbers))
         else:
@@ -63,32 +71,65 @@ def read_edges(content: Content, known: Ids | None, options: EdgeOptions, layout
     return matrix or read_edge_list(table, options)
 
 
-def _lists_neighbours(sheet: Sheet, ragged: bool) -> bool:
+def _is_ragged(sheet: Sheet, head: list[Row]) -> bool:
+    """In its first rows, or in the whole file."""
+    first = [sum(map(bool, row.cells)) for row in head]
+    whole = sheet.grid.used[sheet.rows[sheet.numbers > head[-1].number]]
+    return any(len(part) - np.bincount(part, minlength=1).max() > max(1, len(part) / 10) for part in (first, whole))
+
+
+def _lists_neighbours(sheet: Sheet, first: Row, ragged: bool, options: EdgeOptions) -> bool:
     """In an adjacency list, each node begins one line, and the further cells are nodes too."""
-    if ".adjlist" in sheet.name.lower() or not ragged:
-        return ".adjlist" in sheet.name.lower()
-    rows = without_comments(sheet.lists())
-    nodes, further = {cell for row in rows for cell in row.cells[:2]}, [c for row in rows for c in row.cells[2:] if c]
-    return len({row.cells[0] for row in rows}) == len(rows) and 2 * sum(c in nodes for c in further) >= len(further)
+    if options.weight is not None or not first.cells[0] or not (ragged or len(first.cells) == 3):
+        return False
+    rows = [cells for row in without_comments(sheet.lists(SEARCHED_ROWS)) if (cells := list(filter(None, row.cells)))]
+    if len({row[0] for row in rows}) < len(rows):
+        return False
+    nodes, further = {cell for row in rows for cell in row[:2]}, [cell for row in rows for cell in row[2:]]
+    nodes.update(sheet.grid.columns(sheet.rows, 1)[0].to_pylist() if ragged else ())
+    if 2 * sum(cell in nodes for cell in further) < len(further):
+        return False
+    if set(map(len, rows)) - {2, 3}:
+        return ragged
+    # Small whole weights are ids too, but few of them.
+    if ragged or (nodes.issuperset(further) and len(set(further)) > max(20, len({row[1] for row in rows}) / 2)):
+        raise InputError(
+            f"{sheet.name}: each row begins with another id, and its third cell may be a node or a weight. Set "
+            "edge_layout=neighbours or edge_layout=pairs, or name source and target."
+        )
+    return False
 
 
 def _skip_count_line(sheet: Sheet, head: list[Row]) -> None:
     """Some formats begin with the numbers of nodes and edges, which would pass for an edge."""
     if not head or sheet.dialect.skip is not None or sheet.dialect.header is not None:
         return
-    cells, below = list(filter(None, head[0].cells)), sheet.rows[sheet.numbers > head[0].number]
-    if not (len(below) and all(map(str.isdecimal, cells)) and len(set(cells[:-1])) < 2 and len(cells) < 4):
+    number, cells = head[0].number, list(filter(None, head[0].cells))
+    if len(cells) > 3 or not all(map(str.isdecimal, cells)) or number == sheet.numbers[-1]:
         return
-    if len(cells) > 1 and int(cells[-1]) not in (len(below), len(below) / 2):
-        return
-    ids = distinct(*sheet.grid.columns(below, 2))[1].to_pylist()
-    if len(cells) == 1 or (int(cells[0]) >= len(ids) and not (ids[-1].isdecimal() and int(ids[-1]) > int(cells[0]))):
-        if len(cells) == sheet.grid.used[below[0]] == 2 and cells[1] in ids:
-            raise InputError(
-                f"{sheet.name}, row {head[0].number}: {' '.join(cells)!r} may count the nodes and edges, or be an "
-                f"edge. Set skip={head[0].number} to leave it out, or header=false to read it."
-            )
-        sheet.skip(sheet.numbers == head[0].number, "the counts of nodes and edges")
+    if len(cells) == 1 or _are_counts(sheet, number, list(map(int, cells))):
+        sheet.skip(sheet.numbers == number, "the counts of nodes and edges")
+
+
+def _are_counts(sheet: Sheet, number: int, cells: list[int]) -> bool:
+    """`n m` and `n n m`. In a file too long for chance, also `m n`, `n m format` and `rows columns m`."""
+    if 4 * max(cells) < len(sheet.rows) - HEAD_ROWS:
+        return False
+    below = sheet.below(number)
+    places = [at for at, count in enumerate(cells) if count and len(below) in (count, 2 * count)]
+    if not places or (len(below) < 20 and (places[-1] < len(cells) - 1 or len(set(cells[:-1])) > 1)):
+        return False
+    at = places[-1]
+    sizes, ids = cells[:at] or cells[1:2], distinct(*sheet.grid.columns(below, 2))[1].to_pylist()
+    last = max(map(int, filter(str.isdecimal, ids)), default=0)
+    if len(ids) not in (max(sizes), sum(sizes)) and max(sizes) < max(last, len(ids)):
+        return False
+    if len(cells) in sheet.grid.used[below] and cells[0] != cells[1] and (at == 2 or cells[at] <= last):
+        raise InputError(
+            f"{sheet.name}, row {number}: '{' '.join(map(str, cells))}' may count the nodes and edges, or be an "
+            f"edge. Set skip={number} to leave it out, or header=false to read it."
+        )
+    return True
 
 
 def _from_neighbours(lists: Lists, options: EdgeOptions) -> Links:
@@ -109,8 +150,13 @@ def _adjacency(values: Any, ids: Ids) -> Links:
 def _written_out(table: Table) -> Links | None:
     """A table that is a whole adjacency: square, and with the same names on both sides if it has any."""
     names = list(table.columns)
-    if len(table) < 3 or len(names) - table.has_header != len(table):
+    if len(table) < 3 or len(names) - len(table) not in (0, table.has_header):
         return None
+    if table.has_header and len(names) == len(table):  # the rows go by the columns' names
+        if roles.edge_ends(names) or len(names) <= FEWEST_COLUMNS or not mostly_numbers(table, names[0]):
+            return None
+        table = replace(table, columns={roles.UNNAMED: to_texts(names)} | table.columns)
+        names = list(table.columns)
     if not table.has_header:
         if not all(mostly_numbers(table, name) for name in names[:2]):
             return None
@@ -149,7 +195,9 @@ def read_hyperedges(
             return _incidence(content.table(Expected(lambda cells: not (cells[0] and _are_flags(cells[1:])), known)))
         ragged = len({sum(map(bool, row.cells)) for row in head} - {1}) > 1
         if layout == "lines" or (ragged and not any(expected.names_header(row.cells) for row in head)):
-            return _from_members(content.name, _lines(content))
+            if head and sum(map(bool, head[0].cells)) == 2:  # as hMETIS begins
+                _skip_count_line(content, head)
+            return _from_members(content.name, _lines(content), sure=layout == "lines")
     table = as_table(content, expected)
     free = layout is None and member is None and len(table.columns) > 2 and not expected.names_header([*table.columns])
     if free and _are_flags([cell for c in list(table.columns)[1:] for cell in table.text(c).unique().to_pylist()]):
@@ -214,9 +262,16 @@ def _lines(sheet: Sheet) -> list[Row]:
     return rows
 
 
-def _from_members(name: str, rows: list[Row]) -> Links:
+def _from_members(name: str, rows: list[Row], sure: bool = True) -> Links:
     # Sorted, so that the order of the lines does not matter.
     members, numbers = zip(*sorted((sorted(filter(None, row.cells)), row.number) for row in rows), strict=True)
+    if not sure and 2 * sum(len(set(line)) for line in members[:SEARCHED_ROWS]) < sum(
+        map(len, members[:SEARCHED_ROWS])
+    ):
+        raise InputError(
+            f"{name} repeats most cells within their rows. If it is a table of nodes by hyperedges, give it one "
+            "column of ids, and 0 or 1 in the others. If each row lists members, set hyperedge_layout=lines."
+        )
     lists = Lists(name, list(map(str, range(len(rows)))), list(members), np.array(numbers))
     return replace(_from_pairs(lists.pairs(), "values", "key", None, "one hyperedge a line"), anonymous=True)
 

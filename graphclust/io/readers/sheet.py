@@ -47,6 +47,10 @@ class Sheet:
         """The first rows, with titles and comments. Of very wide ones, fewer are needed."""
         return self.lists(5 + int(np.sum(self.grid.lengths[self.rows[: HEAD_ROWS - 5]].cumsum() < HEAD_CELLS)))
 
+    def below(self, number: int) -> np.ndarray:
+        """The rows after that one, but for comments."""
+        return self.rows[(self.numbers > number) & ~self._comments()]
+
     def table(self, expected: Expected, ragged: bool = False) -> Table:
         """With `ragged`, rows may differ in length."""
         names_header, may = expected.names_header, self.dialect.header is not False
@@ -56,6 +60,7 @@ class Sheet:
             raise InputError(f"{self.name} has no rows.")
         self.skip(self.numbers < first.number, "title or comment")
         self._skip_comments(first, expected)
+        self._skip_footnotes(first)
         used, lengths = self.grid.used[self.rows[1:]], self.grid.lengths[self.rows[1:]]
         shifted = len(used) and (used == len(first.cells) + 1).all() and self.separator != "," and not expected.of_links
         if shifted and not (expected.names_header(first.cells) or any(map(is_number, first.cells))):
@@ -89,18 +94,29 @@ class Sheet:
         columns = {str(index): cells for index, cells in enumerate(self.grid.columns(rows, width))}
         return Table(self.name, columns, rows + self._offset, False, self.dialect.decimal)
 
+    def _comments(self) -> np.ndarray:
+        [starts] = self.grid.columns(self.rows, 1)
+        marked = as_mask(pc.less(starts, "&"))  # only empty cells, #, % and few others sort before it
+        marked[marked] = matches(starts.filter(marked), COMMENT)
+        return marked
+
     def _skip_comments(self, first: Row, expected: Expected) -> None:
         """`% of rent,3,4` fills the table's width, so among other names it is a row and no comment."""
-        starts = self._numbered(self.rows, 1)
-        marked = as_mask(pc.less(starts.columns["0"], "&"))  # only empty cells, #, % and few others sort before it
-        marked[marked] = matches(starts.columns["0"].filter(marked), COMMENT)
+        marked = self._comments()
         marked[0] = False
         full = marked & (self.grid.lengths[self.rows] == len(first.cells)) & (self.grid.used[self.rows] > 1)
         full &= self.separator != " " and not expected.of_links
-        if full.any() and not mostly_numbers(starts.take(np.flatnonzero(~marked)[1:]), "0"):
+        if full.any() and not mostly_numbers(self._numbered(self.rows[~marked][1:], 1), "0"):
             self.said.append(f"read, though it begins like a comment: row {listing(self.numbers[full].tolist())}")
             marked &= ~full
         self.skip(marked, "comment")
+
+    def _skip_footnotes(self, first: Row) -> None:
+        """A few lone cells at the end, which an empty row sets apart from a table that has no other."""
+        gaps = np.flatnonzero(np.diff(self.rows[1:]) > 1) + 2
+        if len(gaps) and len(first.cells) > 2 and len(rest := self.rows[gaps[0] :]) < min(gaps[0], 10):
+            lone = all(sum(map(bool, cells)) == 1 for cells in self.grid.rows(rest))
+            self.skip((self.rows >= rest[0]) & lone & (self.grid.used[rest[0] - 1] == 0), "footnote")
 
     def _skip_repeats(self, header: list[str]) -> None:
         again = np.flatnonzero(as_mask(pc.equal(self.grid.columns(self.rows, 1)[0], header[0])))

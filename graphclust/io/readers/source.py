@@ -7,7 +7,7 @@ import lzma
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -52,6 +52,8 @@ class Source:
             return source
         with source.naming_errors(), ZipFile(path) as archive:
             members = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if len(members) == 1 and part not in (members[0], Path(members[0]).name, Path(members[0]).stem):
+            return replace(source, member=members[0])  # the part is one of that file's
         return Source(path, role, member=source.pick(members))
 
     def __str__(self) -> str:

@@ -12,6 +12,7 @@ from pyarrow import csv
 
 from graphclust.io.readers.header import TITLE_ROWS, Expected
 from graphclust.io.readers.sheet import Sheet
+from graphclust.io.tabular.roles import names_a_code
 from graphclust.io.tabular.table import TEXT, Table, matches
 
 FEWEST_COLUMNS = 32
@@ -45,8 +46,10 @@ class WideText:
             or sample.has_decimal_commas
         ):
             return None
-        numeric = [bool(index and _PLAIN_NUMBER.fullmatch(cell)) for index, cell in enumerate(last)]
-        types = {name: pa.float64() if is_number else TEXT for name, is_number in zip(names, numeric, strict=True)}
+        types = dict.fromkeys(names, TEXT)
+        for name, cell in zip(names[1:], last[1:], strict=True):
+            if _PLAIN_NUMBER.fullmatch(cell) and not names_a_code(name):  # as codes, 250.1 and 250.10 differ
+                types[name] = pa.float64()
         found = csv.read_csv(
             pa.BufferReader(pa.py_buffer(self._text)[start:]),
             csv.ReadOptions(column_names=names, block_size=min(2**24, len(self._text) // 2 + 2**16)),

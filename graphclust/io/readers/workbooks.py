@@ -12,8 +12,10 @@ from graphclust.io.readers.options import Dialect
 from graphclust.io.readers.sheet import Sheet
 from graphclust.io.readers.source import Source
 from graphclust.io.tabular.table import to_texts
+from graphclust.ops.memory import require_memory
 
 MEMORY_PER_BYTE = 100  # the file is compressed, and its cells become Python objects
+MEMORY_PER_CELL = 24
 
 
 def read_workbook(source: Source, dialect: Dialect) -> Sheet:
@@ -33,21 +35,26 @@ def read_workbook(source: Source, dialect: Dialect) -> Sheet:
         sheet = book.get_sheet_by_name(replace(source, part=wanted).pick(names))
     except InputError as error:
         raise InputError(f"{str(error).removesuffix('.')}, or set sheet.") from None
+    last = sheet.end or (0, 0)  # one far-away cell makes a sheet large
+    require_memory(
+        MEMORY_PER_CELL * (last[0] + 1) * (last[1] + 1), f"{source}, whose last cell is in row {last[0] + 1:,},"
+    )
     rows = sheet.to_python(skip_empty_area=False)
     # A cell that is merged downwards holds for each of its rows. calamine does not know OpenDocument's.
     for (top, column), (bottom, _) in () if source.suffix == ".ods" else sheet.merged_cell_ranges:
         for row in rows[top + 1 : bottom + 1]:
             row[column : column + 1] = rows[top][column : column + 1]
     rows = rows[dialect.skip :]
-    columns = [
-        pa.chunked_array([to_texts(map(_written, cells))]) for cells in zip(*rows, strict=True) if set(cells) != {""}
-    ]
+    filled = (cells for cells in zip(*rows, strict=True) if set(cells) != {""})
+    columns = [pa.chunked_array([to_texts(_written(cell, dialect.decimal) for cell in cells)]) for cells in filled]
     if not columns:
         raise InputError(f"{source} has no rows in the sheet {sheet.name!r}.")
     return Sheet(str(source), Grid([(np.arange(len(rows)), columns)]), dialect, [f"sheet {sheet.name!r}"])
 
 
-def _written(cell: Any) -> Any:
+def _written(cell: Any, decimal: str | None) -> Any:
     """As a CSV file would have it. Dates print as 2024-12-31, and every number is stored as a float."""
     cell = cell.total_seconds() if hasattr(cell, "total_seconds") else cell
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+    if not isinstance(cell, float):
+        return cell
+    return int(cell) if cell.is_integer() else str(cell).replace(".", decimal or ".")

@@ -35,6 +35,7 @@ class EdgeOptions:
     weight: Any = None  # false: no column holds weights
     count_repeats: bool = False
     two_sided: bool | None = None  # whether the two ends are different things, such as users and items
+    like: Any = None  # a fitted model, whose ids the edges may name
     type_weights: Mapping[Any, float] | None = None  # by the value in a column of types
 
 
@@ -44,7 +45,7 @@ def read_edge_list(table: Table, options: EdgeOptions) -> Links:
     ends = _ends(table, options.source, options.target)
     rest = table.without(*ends)
     column = weight_column(table, rest, options.weight)
-    codes, ids, sides = _nodes(table, ends, options.two_sided)
+    codes, ids, sides = _nodes(table, ends, options)
     weights = np.ones(len(table), dtype=np.float32) if column is None else read_weights(table, column)
     typed = rest.without(column).find(roles.EDGE_TYPE)
     types, factors, kinds = _types(table, typed, options.type_weights or {})
@@ -59,6 +60,8 @@ def read_edge_list(table: Table, options: EdgeOptions) -> Links:
     said.append("no weights" if column is None else f"weights from column {column}")
     if ignored := list(rest.without(column, typed if kinds else None).columns):
         said.append(f"ignored {'' if table.has_header else 'column '}{listing(ignored)}")
+        if not table.has_header and options.weight is None and any(mostly_numbers(rest, c) for c in ignored):
+            said.append("numbers that look like times are no weights, unless weight names their column")
     if repeats := len(table) - count:
         said.append(f"{repeats:,} repeated rows {'added up' if adds else 'counted once'}")
     if zeros := np.count_nonzero(weights == 0):
@@ -66,14 +69,17 @@ def read_edge_list(table: Table, options: EdgeOptions) -> Links:
     return Links(matrix, ids, "; ".join(filter(None, said)) + ids.lookalikes())
 
 
-def _nodes(table: Table, ends: tuple[str, str], two_sided: bool | None) -> tuple[np.ndarray, Ids, str]:
+def _nodes(table: Table, ends: tuple[str, str], options: EdgeOptions) -> tuple[np.ndarray, Ids, str]:
     """Where the two ends are different things and share an id, each id gets its column's name before it."""
     codes, ids = mentioned_ids(table, *ends)
+    # A few new rows may have no id in common, where the fitted ones had.
+    fitted_apart = str(next(iter(getattr(options.like, "ids_", ())), "")).startswith((f"{ends[0]}:", f"{ends[1]}:"))
+    two_sided = fitted_apart or options.two_sided
     if (not table.has_header and not two_sided) or (two_sided is None and roles.edge_ends(ends)):
         return codes, ids, ""
     shared = np.count_nonzero(np.logical_and(*(np.bincount(end, minlength=len(ids)) for end in codes)))
     kinds = set(map(roles.kind_named, ends))
-    if not shared or two_sided is False:
+    if not (shared or fitted_apart) or two_sided is False:
         return codes, ids, ""
     if not (two_sided or (len(kinds) == 2 and all(kinds))):
         return codes, ids, f"{shared:,} ids in both columns are one node each (two_sided=true keeps them apart)"
@@ -104,9 +110,7 @@ def weight_column(table: Table, rest: Table, wanted: Any) -> str | None:
         return None if wanted is False else table.column(wanted)
     if table.has_header:
         return rest.find(roles.WEIGHT)
-    amounts = [
-        c for c in rest.columns if mostly_numbers(rest, c) and (wanted or not _are_times(try_numbers(rest, c)[0]))
-    ]
+    amounts = [c for c in rest.columns if mostly_numbers(rest, c) and (wanted or not _are_times(rest, c))]
     if len(amounts) > 1:
         raise InputError(
             f"{table.name} has {len(table.columns)} columns and no header. "
@@ -115,10 +119,14 @@ def weight_column(table: Table, rest: Table, wanted: Any) -> str | None:
     return next(iter(amounts), None)
 
 
-def _are_times(values: np.ndarray) -> bool:
-    """Years, 20241231, or seconds since 1970. As weights these would be nearly equal, and add up if repeated."""
-    low, high = np.nanmin(values), np.nanmax(values)
-    return bool((low >= 1e7 and high < 3 * low) or (1800 <= low < high <= 2200 and not np.nansum(values % 1)))
+def _are_times(table: Table, column: str) -> bool:
+    """Years, 202412, 20241231, or seconds since 1970 or their thousandths. A few may be 0, for unknown."""
+    values = try_numbers(table.take(np.arange(0, len(table), 1 + len(table) // 1000)), column)[0]
+    values = values[np.isfinite(values)]
+    years = [(values % 1 == 0) & (values >= 1800) & (values <= 2200)]
+    years += [(abs(months // 100 - 2000) <= 200) & (months % 100 <= 12) for months in (values // 1, values // 100)]
+    seconds = [(values >= 3e8 * unit) & (values <= 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
+    return any(found.sum() > 0.9 * len(values) for found in years + seconds)
 
 
 def read_weights(table: Table, column: str) -> np.ndarray:
@@ -138,9 +146,12 @@ def _ends(table: Table, source: Any, target: Any) -> tuple[str, str]:
     if named := roles.edge_ends(table.columns):
         return named
     others = list(table.without(table.find(roles.WEIGHT)).columns)
-    # In rows of subject, relation and object, the third column holds nodes too.
-    triples = len(others) > 2 and not mostly_numbers(table, others[2])
-    triples = triples and pc.any(pc.is_in(table.text(others[2]), table.text(others[0]))).as_py()
+    # In rows of subject, relation and object, or of a time and two ends, the third column holds nodes too.
+    triples = False
+    if len(others) > 2 and not table.has_header:
+        timed = _are_times(table, others[0]) and not _are_times(table, others[1])
+        if timed or not mostly_numbers(table, others[2]):
+            triples = pc.any(pc.is_in(table.text(others[2]), table.text(others[timed]))).as_py()
     if len(others) == 2 or (len(others) > 2 and not (table.has_header or triples)):
         return others[0], others[1]
     if len(things := [column for column in others if roles.kind_named(column)]) == 2:

@@ -58,8 +58,8 @@ class Ids:
 
 
 def as_ids(texts: pa.Array) -> pa.Array:
-    """A column of whole numbers without the decimals that pandas (1.0) or NumPy (1.000…e+00) gives them."""
-    spelled = r"^(-?(0|[1-9]\d{0,14})(\.0+)?|-?\d\.\d{18}e\+(0\d|1[0-4]))$"
+    """A column of whole numbers without the decimals that pandas (1.0), NumPy (1.000…e+00) or R (1e+05) writes."""
+    spelled = r"^(-?(0|[1-9]\d{0,14})(\.0+)?|-?\d(\.\d+)?e\+(0\d|1[0-4]))$"
     if matches(texts[:20], spelled).all() and not as_mask(pc.ascii_is_decimal(texts)).all():
         with suppress(pa.ArrowInvalid):  # not all are whole
             if matches(texts, spelled).all():
@@ -107,7 +107,7 @@ def distinct(*columns: pa.Array) -> tuple[np.ndarray, pa.Array]:
 def mentioned_ids(table: Table, *columns: str) -> tuple[np.ndarray, Ids]:
     """The ids in `columns`, and each cell's position among them, as columns x rows."""
     codes, texts = distinct(*map(table.text, columns))
-    if matches(texts, r"^-?\d+\.\d*0(e\+\d\d)?$|^\d\.\d{18}e").any() and not matches(texts, r"^\d+\.\d*[1-9]$").any():
+    if matches(texts, r"^-?\d+\.\d*0$|\de\+\d\d$").any() and not matches(texts, r"^\d+\.\d*[1-9]$").any():
         codes, texts = distinct(*(as_ids(table.text(column)) for column in columns))
     codes = codes.reshape(len(columns), len(table))
 

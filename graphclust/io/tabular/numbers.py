@@ -13,9 +13,10 @@ _PLAINLY_MISSING = pa.array(["", "NA"], pa.large_string())
 _CURRENCIES = (
     "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|RMB|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|SGD|HKD|KRW|(US|[ACR])?\\$|[€£¥₹]"
 )
-_MEASURES = "[kmµ]?g|[kcm]?m|m2|[mc]l|lbs?|oz|ft|mi|min|ms|km/h|mph|°[CF]?|[kMGT]B|kWh?|kcal|%|zł|kr"
-# A word after a space is a unit too, as in 3 years.
-_UNIT = rf"^(?:{_CURRENCIES}) ?| ?(?:{_CURRENCIES}|{_MEASURES})$| \pL{{1,10}}$"
+_MEASURES = "[kmμ]?g|[kcm]?m[23]?|[mc]l|lbs?|oz|ft|mi|min|ms|km/h|mph|°[CF]?|[kMGT]B|kWh?|kcal|%|zł|kr"
+_KNOWN = f"{_CURRENCIES}|{_MEASURES}"
+# A word after a space is a unit too, as in 3 years or 5 mg/dL, unless it is a name, as in 3 Broadway.
+_UNIT = rf"^([-+]?)(?:{_CURRENCIES}) ?| ?(?:{_KNOWN})$| (?:(?i:{_MEASURES})|\p{{Ll}}\pL{{0,9}}(?:/\pL{{1,3}})?)$"
 
 
 def spelling(decimal: str) -> str:
@@ -61,17 +62,22 @@ def mostly_numbers(table: Table, column: str) -> bool:
     return bool(np.count_nonzero(~np.isnan(values)) > other.sum())
 
 
+def has_unit(texts: pa.Array) -> np.ndarray:
+    return matches(texts, _UNIT) & matches(texts, r"^\D{0,5}[\d.,'’ ]*\d(\D{0,11}|\D+[23])$")
+
+
 def _without_unit(table: Table, column: str, texts: pa.Array) -> pa.Array:
     """Amounts compare only if they have one unit. Different words after numbers, as in addresses, are text."""
-    if not (carries := matches(texts, _UNIT) & matches(texts, r"^\D{0,4}[\d.,'’ ]*\d\D{0,11}$")).any():
+    if not (carries := has_unit(texts)).any():
         return texts
-    units = pc.utf8_rtrim(pc.replace_substring_regex(texts, r"[-+\d.,'’ ]", ""), "s")
+    units = pc.utf8_rtrim(pc.utf8_lower(pc.replace_substring_regex(texts, r"[-+\d.,'’ ]", "")), "s")
     other = carries & as_mask(pc.not_equal(units, units[carries.argmax()]))
-    if other.any() and carries.mean() > 0.5 and matches(units.filter(carries), f"^({_CURRENCIES}|{_MEASURES})$").all():
-        table.refuse(
-            other, column, "{} has another unit than earlier rows. Convert them, or list it under categorical."
-        )
-    return texts if other.any() else pc.replace_substring_regex(texts, _UNIT, "")
+    if not matches(units.filter(carries), f"(?i)^({_KNOWN})$").all():  # 1 bed, 2 beds and studio are categories
+        other |= ~carries & ~matches(texts, rf"{MISSING}|^[-+\d.,'’ ]+$")
+    elif carries.mean() > 0.5:
+        problem = "{} has another unit than earlier rows. Convert them, or list it under categorical."
+        table.refuse(other, column, problem)
+    return texts if other.any() else pc.replace_substring_regex(texts, _UNIT, r"\1")
 
 
 def _floats(cells: pa.Array) -> np.ndarray:

@@ -35,17 +35,18 @@ _ENDS = (
 )
 # Two columns named for different ones of these hold different things, even where their ids are the same numbers.
 _KINDS = (
-    "user|customer|member|person|people|author|actor|student|buyer|client|patient|visitor|reviewer|player|employee",
-    "item|product|article|sku|movie|film|book|paper|song|track|game|video|post|page|document|doc|recipe|app",
+    "user|customer|member|person|people|author|actor|student|buyer|client|patient|visitor|reviewer|player|employee|uid",
+    "item|product|article|sku|movie|film|book|paper|song|track|game|video|post|page|document|doc|recipe|app|iid|asin",
     *("shop|store|business|restaurant|venue|company", "course", "event", "group", "project|repo", "tag", "artist"),
-    *("order|basket|invoice|session", "drug", "disease", "gene"),
+    *("order|basket|invoice|session|playlist", "drug", "disease", "gene"),
 )
 _NUMBERED_ENDS = r"((?:node|id|node_id|vertex|user|protein|gene)_?)(1|a)"
 
 
 def kind_named(name: str) -> int:
     """A number for the kind of thing that a column like user_id or movieId is named for, or else 0."""
-    return next((n for n, kind in enumerate(_KINDS, 1) if re.fullmatch(f"({kind})s?_?(id|name)?", name_key(name))), 0)
+    spellings = (f"({kind})s?_?(id|idx|index|key|no|name)?(:token)?" for kind in _KINDS)  # RecBole writes :token
+    return next((n for n, spelling in enumerate(spellings, 1) if re.fullmatch(spelling, name_key(name))), 0)
 
 
 def edge_ends(names: Iterable[str]) -> tuple[str, str] | None:
@@ -73,7 +74,8 @@ def names_a_code(name: str) -> bool:
 
 def without_neo4j(name: str) -> str:
     """A header of Neo4j's, such as `:START_ID(Person)`, `personId:ID` or `weight:float`, under the usual name."""
-    found = ":" in name and re.fullmatch(r"(.*):(START_ID|END_ID|ID|TYPE|LABEL|int|long|float|double)(\(.*\))?", name)
+    types = "START_ID|END_ID|ID|TYPE|LABEL|int|long|float|double|boolean|string|date|datetime"
+    found = ":" in name and re.fullmatch(rf"(.*):({types})(\(.*\))?", name)
     if not found:
         return name
     usual = {"START_ID": "source", "END_ID": "target", "ID": "id", "TYPE": "type", "LABEL": "labels"}
