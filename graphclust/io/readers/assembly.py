@@ -67,8 +67,8 @@ def item_names(options: TableOptions, tables: Iterable[Any]) -> np.ndarray | Non
     return None
 
 
-def classes(table: Table, column: str, guessed: bool) -> tuple[np.ndarray, tuple[str, ...], str]:
-    """Labels, the classes' names, and a note on them."""
+def classes(table: Table, column: str, guessed: bool) -> tuple[dict[str, Any], str]:
+    """What a Dataset holds of its labels, and a note on them."""
     labels, names = read_classes(table, column)
     note = f"{len(names):,} classes in column {column} ({listing(names)})"
     if len(token_keys(to_texts(names)).unique()) < len(names):
@@ -79,4 +79,4 @@ def classes(table: Table, column: str, guessed: bool) -> tuple[np.ndarray, tuple
         note += (
             f"; guessed from its name, so it does not set k (label={column} does, and label=false makes it a feature)"
         )
-    return labels, names, note
+    return {"labels": labels, "class_names": names, "labels_guessed": guessed}, note

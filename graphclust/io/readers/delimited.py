@@ -29,10 +29,8 @@ def read_text(source: Source, dialect: Dialect) -> Sheet | WideText:
         text = text.rstrip(b"\n\x1a") + b"\n"
     if not (lines := _first_lines(text)):
         raise InputError(f"{source} is empty.")
-    said: list[str] = []
-    for tidy in (_without_semicolons, _without_attributes, _without_punctuation)[: 3 if source.role == "edges" else 1]:
-        if tidied := tidy(text, lines, source, dialect):
-            text, lines, said = tidied[0], _first_lines(tidied[0]), [*said, tidied[1]]
+    text, said = _tidied(text, lines, source, dialect)
+    lines = _first_lines(text) if said else lines
     separator = dialect.separator or _separator(lines, source)
     widths = [len(line.split() if separator == SPACES else line.split(separator)) for line in lines]
     width, text = Counter(widths).most_common(1)[0][0], _unpadded(text, separator.encode())
@@ -44,31 +42,27 @@ def read_text(source: Source, dialect: Dialect) -> Sheet | WideText:
     return WideText(str(source), text, as_sheet) if is_wide else as_sheet(text)
 
 
-def _without_semicolons(text: bytes, lines: list[str], source: Source, dialect: Dialect) -> tuple[bytes, str] | None:
-    ends = [re.fullmatch(r"[^;]*(;*)\s*", line) for line in lines]
-    if dialect.separator == ";" or not all(ends) or 2 * sum(bool(end and end[1]) for end in ends) <= len(lines):
-        return None
-    return re.sub(rb";+[ \t]*\n", b"\n", text), "the ; that ends each line dropped"
+def _tidied(text: bytes, lines: list[str], source: Source, dialect: Dialect) -> tuple[bytes, list[str]]:
+    """The text without what most of its lines have beside their cells, and a note on that."""
 
+    def most(pattern: str) -> list[re.Match[str]]:
+        found = [match for line in lines if (match := re.fullmatch(pattern, line))]
+        return found if 2 * len(found) > len(lines) else []
 
-def _without_attributes(text: bytes, lines: list[str], source: Source, dialect: Dialect) -> tuple[bytes, str] | None:
-    edges = [found for line in lines if "{" in line and (found := re.fullmatch(_NETWORKX, line))]
-    if 2 * len(edges) <= len(lines) or not re.search(r"\d|\}$", lines[0]):  # a header names the columns
-        return None
+    if dialect.separator != ";" and most(r"[^;]*;+\s*") and not any(";" in line.rstrip("; \t") for line in lines):
+        return re.sub(rb";+[ \t]*\n", b"\n", text), ["the ; that ends each line dropped"]
+    if source.role != "edges":
+        return text, []
+    if not dialect.separator and most(_PUNCTUATED):
+        text = text.translate(bytes.maketrans(b"(),:\t", b"     ")).replace(b"->", b" ").replace(b"--", b" ")
+        return text, ["the punctuation between numbers dropped"]
+    if not (edges := most(_NETWORKX)) or not re.search(r"\d|\}$", lines[0]):  # a header names the columns
+        return text, []
     for edge in (edge for edge in edges if len(edge[1].split(edge[2].strip() or None)) != 2 and edge[2] != "\t"):
-        raise InputError(
-            f"{source}: {edge[0][:60]!r} is not two ids and their attributes. Write an edge list with tabs."
-        )
+        raise InputError(f"{source}: {edge[0][:60]!r} is not two ids and their attributes. Write its edges with tabs.")
     text = re.sub(rb"\{.*'weight': (?:np\.\w+\()?([^,)}]+).*\}\n", rb"\1\n", text)
     text = re.sub(rb"\{.*\}\n", b"1\n" if re.search(rb"[^}\n]\n", text) else b"\n", text)
-    return text, "only weight taken from NetworkX's attributes"
-
-
-def _without_punctuation(text: bytes, lines: list[str], source: Source, dialect: Dialect) -> tuple[bytes, str] | None:
-    if dialect.separator or 2 * sum(bool(re.fullmatch(_PUNCTUATED, line)) for line in lines) <= len(lines):
-        return None
-    text = text.translate(bytes.maketrans(b"(),:\t", b"     ")).replace(b"->", b" ").replace(b"--", b" ")
-    return text, "the punctuation between numbers dropped"
+    return text, ["only weight taken from NetworkX's attributes"]
 
 
 def _as_sheet(source: Source, dialect: Dialect, separator: str, width: int, said: list[str], text: bytes) -> Sheet:

@@ -33,6 +33,10 @@ class Rows:
     id_column: str | None = None
     lists_every_item: bool = True  # a long file cannot list an item that has no features
 
+    @staticmethod
+    def of(table: Table, by: str | None) -> "Rows":
+        return Rows(*sorted_by_id(table, by), "row numbers as ids" if by is None else f"ids from column {by}", by)
+
 
 def read_features(
     content: Content,
@@ -64,9 +68,7 @@ def read_features(
         return _from_long(table, wanted_id, count_repeats)
     refuse_totals(table)
     free = table.without(*(column for column in table.columns if name_key(column) in reserved))
-    column = id_column(free if wanted_id is None else table, wanted_id, known)
-    table, ids = sorted_by_id(table, column)
-    return Rows(table, ids, "row numbers as ids" if column is None else f"ids from column {column}", column)
+    return Rows.of(table, id_column(free if wanted_id is None else table, wanted_id, known))
 
 
 def _is_long(table: Table) -> bool:

@@ -72,7 +72,6 @@ def load(options: Options) -> Dataset:
     elif features and isinstance(features.cells, Table) and options.like is None:
         column = label_column(features.cells, options.label)
         labelled = features if column else None
-    guessed = options.label is None and "labels" not in content
 
     if _first_id(options, [found.ids for found in (features, *links.values(), labelled) if found]):
         features, labelled = features and _from_one(features), labelled and _from_one(labelled)
@@ -99,14 +98,13 @@ def load(options: Options) -> Dataset:
             if data is None
             else attach(data, encoded)
         )
-    labels = None
-    class_names: tuple[str, ...] = ()
+    classes: dict[str, Any] = {}
     if labelled and column:
-        labels, class_names, note = assembly.classes(label_cells, column, guessed)
+        classes, note = assembly.classes(label_cells, column, guessed=options.label is None and "labels" not in content)
         notes.append(f"labels from {labelled.ids.origin}: {labelled.note}; {note}")
     assert data is not None
     names = assembly.item_names(options, [cells, label_cells])
-    return Dataset("files", data, labels, (*notes, *reader.notes), class_names, names, guessed)
+    return Dataset("files", data, notes=(*notes, *reader.notes), item_names=names, **classes)
 
 
 def _read_links_and_features(content: Parts, options: Options, plan: Any) -> tuple[dict[str, Links], Rows | None]:

@@ -13,7 +13,7 @@ from graphclust.io.readers.header import Expected
 from graphclust.io.readers.items import id_column, label_column, share_distinct
 from graphclust.io.readers.links import has_names
 from graphclust.io.tabular import roles
-from graphclust.io.tabular.ids import Ids, is_distinct, sorted_by_id
+from graphclust.io.tabular.ids import Ids, is_distinct
 from graphclust.io.tabular.numbers import try_numbers
 from graphclust.io.tabular.table import Table, listing
 
@@ -33,13 +33,13 @@ def read_labels(content: Content, known: Ids | None, wanted_id: Any, wanted: Any
         by = first
     if by is None and len(others) == 1 and is_distinct(table, first):
         by = first
-    table, ids = sorted_by_id(table, by)
+    rows = Rows.of(table, by)
     rest = table.without(by, roles.UNNAMED)
     repeating = [column for column in rest.columns if len(rest.columns) == 1 or share_distinct(rest, column) <= 0.5]
     column = label_column(rest if wanted is None else table, wanted) or (repeating[0] if len(repeating) == 1 else None)
     if column is None:
         raise InputError(f"{table.name} has the columns {listing(table.columns)}. Set label to that of the labels.")
-    return Rows(table, ids, "row numbers as ids" if by is None else f"ids from column {by}", by), column
+    return rows, column
 
 
 def _from_one_hot(table: Table) -> Table:

@@ -183,10 +183,8 @@ def read_hyperedges(
     if isinstance(content, Lists):
         return _from_pairs(content.pairs(), "values", "key", None, "the members of each hyperedge")
 
-    members, groups = (
-        ([member] if member is not None else roles.MEMBER),
-        ([group] if group is not None else roles.HYPEREDGE),
-    )
+    members = roles.MEMBER if member is None else [member]
+    groups = roles.HYPEREDGE if group is None else [group]
     expected = Expected(lambda cells: has_names(cells, members, groups), known, of_links=True)
     if isinstance(content, Sheet) and layout != "pairs" and member is None:
         head = without_comments(content.head)

@@ -89,14 +89,13 @@ def load(options: Options) -> Dataset:
     unused = [by, *left_out, *(name for name in taking_part if name not in context)]
     encoded, note = assembly.encode_cells(table, options, schema["plan"], labels=column, unused=unused, bags=True)
     notes.append(f"context: {note}" + (f"; not used: {listing(left_out)}" if left_out else ""))
-    labels = None
-    class_names: tuple[str, ...] = ()
+    classes: dict[str, Any] = {}
     if column is not None:
-        labels, class_names, note = assembly.classes(table, column, options.label is None)
+        classes, note = assembly.classes(table, column, options.label is None)
         notes.append(f"labels: {note}")
     data = attach(Interactions(objects, ids=ids.to_numpy()), encoded)
     names = assembly.item_names(options, [table.without(*taking_part) if options.display is None else table])
-    return Dataset("table", data, labels, (*notes, *reader.notes), class_names, names, options.label is None)
+    return Dataset("table", data, notes=(*notes, *reader.notes), item_names=names, **classes)
 
 
 def _id_column(table: Table, free: Table, wanted: Any, reserved: set[str]) -> str | None:
