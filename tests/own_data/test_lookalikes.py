@@ -48,6 +48,9 @@ SAME_GRAPH = {
     "write.table": '"from" "to"\n' + edges('"{i}" {a} {b}'),
     "write.csv": '"","V1","V2"\n' + edges('"{i}",{a},{b}'),
     "MATLAB's ascii": edges("   {a:.7e}   {b:.7e}"),
+    "an old NetworkX's edge list": "# GMT Sat Jan 2\n" + edges("{a} {b} 1"),
+    "numbered edges": edges("{a} {b} {i}"),
+    "attributes under a header": "node1,node2,kind,more\n" + edges("{a},{b},x,{{}}"),
     "prose": "# from Jan to\n" + edges("{a} {b} 1"),
 }
 

@@ -56,7 +56,7 @@ def _tidied(text: bytes, lines: list[str], source: Source, dialect: Dialect) -> 
     if not dialect.separator and most(_PUNCTUATED):
         text = text.translate(bytes.maketrans(b"(),:\t", b"     ")).replace(b"->", b" ").replace(b"--", b" ")
         return text, ["the punctuation between numbers dropped"]
-    if not (edges := most(_NETWORKX)) or not re.search(r"\d|\}$", lines[0]):  # a header names the columns
+    if not (edges := most(_NETWORKX)) or not re.search(r" \d+$|\}$", lines[0]):  # a header names the columns
         return text, []
     for edge in (edge for edge in edges if len(edge[1].split(edge[2].strip() or None)) != 2 and edge[2] != "\t"):
         raise InputError(f"{source}: {edge[0][:60]!r} is not two ids and their attributes. Write its edges with tabs.")

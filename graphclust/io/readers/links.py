@@ -56,7 +56,8 @@ def read_edges(content: Content, known: Ids | None, options: EdgeOptions, layout
         head = without_comments(content.head)
         headed = any(names_header(row.cells) for row in head)
         ragged = not headed and bool(head) and _is_ragged(content, head)
-        written = ".adjlist" in content.name.lower() or re.search(r"(?m)^# GMT ", top)  # as NetworkX signs them
+        signed = re.search(r"(?m)^# GMT ", top) and len({row.cells[0] for row in head}) == len(head)  # by NetworkX
+        written = signed or ".adjlist" in content.name.lower()
         free = layout is None and not named and not headed and bool(head)
         if layout == "neighbours" or (free and (written or _lists_neighbours(content, head[0], ragged, options))):
             keys, values, numbers = zip(*((r.cells[0], r.cells[1:], r.number) for r in _lines(content)), strict=True)

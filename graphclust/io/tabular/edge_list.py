@@ -61,7 +61,7 @@ def read_edge_list(table: Table, options: EdgeOptions) -> Links:
     if ignored := list(rest.without(column, typed if kinds else None).columns):
         said.append(f"ignored {'' if table.has_header else 'column '}{listing(ignored)}")
         if not table.has_header and options.weight is None and any(mostly_numbers(rest, c) for c in ignored):
-            said.append("numbers that look like times are no weights, unless weight names their column")
+            said.append("numbers that look like times or row numbers are no weights, unless weight names their column")
     if repeats := len(table) - count:
         said.append(f"{repeats:,} repeated rows {'added up' if adds else 'counted once'}")
     if zeros := np.count_nonzero(weights == 0):
@@ -110,13 +110,19 @@ def weight_column(table: Table, rest: Table, wanted: Any) -> str | None:
         return None if wanted is False else table.column(wanted)
     if table.has_header:
         return rest.find(roles.WEIGHT)
-    amounts = [c for c in rest.columns if mostly_numbers(rest, c) and (wanted or not _are_times(rest, c))]
+    amounts = [c for c in rest.columns if mostly_numbers(rest, c)]
+    amounts = [c for c in amounts if wanted or not (_are_times(rest, c) or _counts_rows(rest, c))]
     if len(amounts) > 1:
         raise InputError(
             f"{table.name} has {len(table.columns)} columns and no header. "
             "Set weight to the number of its column, from 0, or to false."
         )
     return next(iter(amounts), None)
+
+
+def _counts_rows(table: Table, column: str) -> bool:
+    early = try_numbers(table.take(np.arange(min(len(table), 1000))), column)[0]
+    return len(early) > 20 and bool((np.diff(early) == 1).all())
 
 
 def _are_times(table: Table, column: str) -> bool:
