@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphclust.errors import InputError, unknown
+from graphclust.io.networks import drawing
 from graphclust.io.readers.items import display_column, read_classes
 from graphclust.io.readers.options import TableOptions
 from graphclust.io.tabular import roles
@@ -38,6 +39,10 @@ def encode_cells(
     kinds, said = {}, []
     if isinstance(cells, Table):
         kinds = {found: kind for column, kind in options.named_kinds() if (found := cells.find([column]))}
+        if {"Id", "Label"} <= cells.columns.keys() and not options.drawing and plan is None:  # Gephi's table of nodes
+            drawn = [column for column in drawing(cells.columns) if column not in kinds]
+            said += [f"left out as drawing (drawing=true keeps them): {listing(drawn)}"] * bool(drawn)
+            cells = cells.without(*drawn)
         conventional = roles.label_columns(cells.columns) if options.label is None and plan is None else []
         hidden = [
             column
@@ -62,8 +67,8 @@ def item_names(options: TableOptions, tables: Iterable[Any]) -> np.ndarray | Non
     return None
 
 
-def classes(table: Table, column: str, guessed: bool) -> tuple[np.ndarray, tuple[str, ...], str]:
-    """Labels, the classes' names, and a note on them."""
+def classes(table: Table, column: str, guessed: bool) -> tuple[dict[str, Any], str]:
+    """What a Dataset holds of its labels, and a note on them."""
     labels, names = read_classes(table, column)
     note = f"{len(names):,} classes in column {column} ({listing(names)})"
     if len(token_keys(to_texts(names)).unique()) < len(names):
@@ -74,4 +79,4 @@ def classes(table: Table, column: str, guessed: bool) -> tuple[np.ndarray, tuple
         note += (
             f"; guessed from its name, so it does not set k (label={column} does, and label=false makes it a feature)"
         )
-    return labels, names, note
+    return {"labels": labels, "class_names": names, "labels_guessed": guessed}, note

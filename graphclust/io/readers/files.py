@@ -72,7 +72,6 @@ def load(options: Options) -> Dataset:
     elif features and isinstance(features.cells, Table) and options.like is None:
         column = label_column(features.cells, options.label)
         labelled = features if column else None
-    guessed = options.label is None and "labels" not in content
 
     if _first_id(options, [found.ids for found in (features, *links.values(), labelled) if found]):
         features, labelled = features and _from_one(features), labelled and _from_one(labelled)
@@ -99,14 +98,13 @@ def load(options: Options) -> Dataset:
             if data is None
             else attach(data, encoded)
         )
-    labels = None
-    class_names: tuple[str, ...] = ()
+    classes: dict[str, Any] = {}
     if labelled and column:
-        labels, class_names, note = assembly.classes(label_cells, column, guessed)
+        classes, note = assembly.classes(label_cells, column, guessed=options.label is None and "labels" not in content)
         notes.append(f"labels from {labelled.ids.origin}: {labelled.note}; {note}")
     assert data is not None
     names = assembly.item_names(options, [cells, label_cells])
-    return Dataset("files", data, labels, (*notes, *reader.notes), class_names, names, guessed)
+    return Dataset("files", data, notes=(*notes, *reader.notes), item_names=names, **classes)
 
 
 def _read_links_and_features(content: Parts, options: Options, plan: Any) -> tuple[dict[str, Links], Rows | None]:
@@ -138,10 +136,10 @@ def _read_links_and_features(content: Parts, options: Options, plan: Any) -> tup
 
 
 def _first_id(options: Options, files: list[Ids]) -> int:
-    """Matrix Market and MATLAB count from 1, but files beside them may count from 0, as Python does."""
+    """Matrix Market, MATLAB and Pajek count from 1, but files beside them may count from 0, as Python does."""
     numbered = next((ids for ids in files if ids.numbered), None)
     others = [ids for ids in files if not ids.numbered]
-    from_one = any(re.search(r"(?i)\.(mtx|mat)\b", ids.origin) for ids in files)
+    from_one = any(re.search(r"(?i)\.(mtx|mat|net|pajek)\b", ids.origin) for ids in files)
     if options.first_id is not None or not (numbered and others and from_one):
         return options.first_id or 0
     rows = Ids.of_rows(len(numbered) + 1, "").locate(pa.concat_arrays([ids.texts for ids in others]))
