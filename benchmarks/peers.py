@@ -15,9 +15,9 @@ from torch_geometric.data import Data
 
 from benchmarks.measure import compare, now, run_chosen
 from graphclust import create_model, load_dataset
+from graphclust.methods.magi import positives
 from graphclust.metrics import score
 from graphclust.models.inputs import GraphInputs
-from graphclust.methods.magi import positives
 from graphclust.ops.dense import shares, to_matrix
 from graphclust.ops.sparse import Sparse
 
@@ -89,7 +89,8 @@ def their_labels(name, ours, dataset):
         model.initialize_cluster_centers(data, len(ours.widths), verbose=False)
     if hasattr(ours, "epochs"):
         train(ours.epochs, ours.learning_rate)
-    result = model.infer_full(data)
+    # VGAE's infer_full does not hand on the data.
+    result = model.eval().embed(data.x, data.edge_index).detach() if name == "vgae" else model.infer_full(data)
     if result.ndim == 1:
         return result.numpy()
     return KMeans(k, n_init=10, random_state=ours.random_state).fit_predict(normalize(result).numpy())

@@ -46,6 +46,7 @@ def show_run(outcome: Outcome) -> None:
     say(f"{record['model']} on {record['dataset']}, seed {record['seed']}{marks}: {record['data']}")
     for line in (*record["notes"], *record["summary"]):
         say(f"  {line}")
+    say(f"  input: {record['input']}")
     if record["k_evidence"]:
         _show_evidence(record)
     else:

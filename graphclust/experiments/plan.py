@@ -13,6 +13,7 @@ from graphclust.experiments.job import Job, Record
 from graphclust.experiments.known import known_items
 from graphclust.experiments.plugins import load_plugins
 from graphclust.experiments.store import run_folder
+from graphclust.experiments.tracks import input_of
 from graphclust.models.base import Clusterer
 from graphclust.models.registry import create_model
 from graphclust.ops.reuse import Reuse
@@ -120,6 +121,7 @@ def plan(job: Job, datasets: DatasetCache) -> Plan:
     record = depends_on | {
         "id": identity,
         "changed": changed_parameters(job) | ({} if k == usual_k else {"n_clusters": k}),
+        "input": input_of(job.model, parameters),
         "k_source": "data" if k == "auto" else "labels" if job.n_clusters is None else "n_clusters",
         "data": repr(dataset.data),
         "notes": dataset.notes,

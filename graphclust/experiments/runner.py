@@ -21,6 +21,7 @@ from graphclust.experiments.machine import versions
 from graphclust.experiments.measure import measure
 from graphclust.experiments.outputs import MODEL, write_outputs
 from graphclust.experiments.plan import DatasetCache, Plan, build_model, changed_parameters, plan
+from graphclust.experiments.tracks import input_of
 
 
 def run(job: Job, datasets: DatasetCache, verbose: bool = False) -> Outcome:
@@ -57,6 +58,7 @@ def fail(job: Job, error: Exception) -> Outcome:
     with suppress(Exception):
         model = build_model(job)
         record |= {"changed": changed_parameters(job), "code": code_digest(type(model).__module__)}
+        record["input"] = input_of(job.model, model.get_params(deep=False))
         record["config"]["known"] = job.known if model.uses_labels else None
     if job.n_clusters is not None:
         record["changed"] = record["changed"] | {"n_clusters": job.n_clusters}

@@ -67,7 +67,7 @@ def _log(job: Job, outcome: Outcome) -> None:
             for epoch in json.loads((outcome.folder / HISTORY).read_bytes()):
                 stage, index = epoch.pop("stage"), epoch.pop("epoch")
                 run.log({f"{stage}/{term}": value for term, value in epoch.items()}, step=index)
-        facts = ("status", "error", "id", "fit_seconds", "peak_memory_mb", "n_clusters")
+        facts = ("status", "error", "id", "input", "fit_seconds", "peak_memory_mb", "n_clusters")
         # The score `error` is a semi-supervised run's, and the fact `error` a failed run's.
         run.summary.update(record["metrics"] | {name: record[name] for name in facts if name in record})
         exit_code = int(not outcome.ok)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from graphclust.ops.dense import log_softmax_rows
-from graphclust.ops.kmeans import kmeans, squared_distances
+from graphclust.ops.kmeans import cluster_means, kmeans, squared_distances
 
 
 def soft_assignment(embedding: Tensor, centres: Tensor, nu: float = 1.0) -> Tensor:
@@ -35,6 +35,11 @@ class DEC(nn.Module):
     def start(self, embedding: Tensor, restarts: int = 20) -> None:
         """Puts the centres where k-means does."""
         self.centres.copy_(kmeans(embedding, len(self.centres), restarts))
+
+    @torch.no_grad()
+    def start_at(self, embedding: Tensor, log_p: Tensor) -> None:
+        """Puts each centre at the mean of its cluster in a target."""
+        self.centres.copy_(cluster_means(embedding, log_p))
 
     def forward(self, embedding: Tensor) -> Tensor:
         return soft_assignment(embedding, self.centres, self.nu)

@@ -21,6 +21,7 @@ from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import GraphInputs
 from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
+from graphclust.models.teacher import consensus_target
 from graphclust.models.training import Trainer
 from graphclust.nn.autoencoder import Autoencoder
 from graphclust.nn.dense import Linear, glorot
@@ -42,6 +43,7 @@ PAPER: dict[str, Any] = {
     "learning_rate": 1e-3,
     "lambda1": 0.1,
     "lambda2": 0.01,
+    "consensus": False,
     "normalisation": "rows",
     "batch_size": None,
 }
@@ -49,6 +51,7 @@ PAPER: dict[str, Any] = {
 
 class AGCNNetwork(Network):
     replayable = True
+    target: Tensor | None = None  # log P of every node in the data, if it is a consensus
 
     def __init__(self, model: "AGCN", n_features: int, k: int) -> None:
         super().__init__()
@@ -81,10 +84,17 @@ class AGCNNetwork(Network):
     def reconstruction(self, inputs: GraphInputs) -> Losses:
         return {"reconstruction": self.autoencoder.error(self.autoencoder.encoder(inputs.x), inputs.x)}
 
+    def start_clusters(self, inputs: GraphInputs) -> None:
+        code = self.autoencoder.encoder(inputs.x)
+        if not self.model.consensus:
+            return self.dec.start(code)
+        self.target = consensus_target([code], inputs, len(self.dec.centres))
+        return self.dec.start_at(code, self.target)
+
     def loss(self, inputs: GraphInputs) -> Losses:
         code, log_z, _ = self(inputs)
         log_q = self.dec(code)
-        log_p = target_distribution(log_q)
+        log_p = target_distribution(log_q) if self.target is None else self.target[inputs.items]
         return {
             "reconstruction": self.autoencoder.error(code, inputs.x),
             "kl_q": self.model.lambda1 * kl_divergence(log_p, log_q),
@@ -103,16 +113,16 @@ class AGCN(DeepClusterer):
     and `scales` has one for each scale. `scales` picks among Z_1 … Z_5, counted from 1.
     """
 
-    edge_weight: Positive = 0.1
     widths: Sequence[Size] = (80, 80, 80, 40)
     identity_gain: Positive | None = 16.0
     pretrain_epochs: Count = 5
     pretrain_batch_size: Size | None = None
     pretrain_learning_rate: Positive = 1e-3
     epochs: Count = 40
-    learning_rate: Positive = 4e-3
+    learning_rate: Positive = 1e-2
     lambda1: Weight = 0.1  # of KL(P‖Q)
-    lambda2: Weight = 0.003  # of KL(P‖Z)
+    lambda2: Weight = 0.1  # of KL(P‖Z)
+    consensus: bool = True  # P is a consensus of clusterings of the pretrained code, and not DEC's
     nu: Positive = 1.0  # the Student kernel's degrees of freedom
     slope: Weight = SLOPE  # of the GCN's LeakyReLU
     heterogeneity_fusion: bool = True
@@ -142,5 +152,5 @@ class AGCN(DeepClusterer):
             rows_per_step=self.pretrain_batch_size,
             has_clusters=False,
         )
-        trainer.evaluate(lambda inputs: network.dec.start(network.autoencoder.encoder(inputs.x)))
+        trainer.evaluate(network.start_clusters)
         trainer.stage("cluster", network.loss, self.epochs, self.learning_rate)

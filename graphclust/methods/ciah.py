@@ -24,15 +24,17 @@ from graphclust.models.base import Presets
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import Inputs
 from graphclust.models.interaction_inputs import InteractionInputs, first_few
+from graphclust.models.linked import EdgeWeight
 from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
+from graphclust.models.teacher import consensus_target
 from graphclust.models.training import Trainer
 from graphclust.nn.dense import Linear
 from graphclust.nn.feature_attention import FeatureAttention, pool
 from graphclust.ops.kmeans import squared_distances
 from graphclust.ops.ridge import ridge
 from graphclust.ops.sparse import Sparse, inverse
-from graphclust.parameters import Chance, Count, Positive, Share, Size, Weight
+from graphclust.parameters import Count, Positive, Share, Size, Weight
 from graphclust.preprocessing import Attributes
 
 PAPER: dict[str, Any] = {
@@ -43,6 +45,7 @@ PAPER: dict[str, Any] = {
     "learning_rate": 5e-3,
     "saliency_weight": 10.0,
     "size_weight": 0.1,
+    "consensus": False,
     "n_init": 5,
     "batch_size": None,
 }
@@ -54,6 +57,7 @@ EXPLANATION_STEPS = 16
 
 class CIAHNetwork(Network):
     replayable = True
+    target: Tensor | None = None  # log P^h of every interaction in the data, if it is a consensus
 
     def __init__(self, model: "CIAH", n_attributes: int, n_types: int, k: int) -> None:
         super().__init__()
@@ -121,7 +125,7 @@ class CIAHNetwork(Network):
         h = state["h"]
         log_q = self.dec(h)
         size = (inputs.rows_of(self.embeddings).square().sum() / (2 * len(inputs))).clamp(min=1e-30).sqrt()
-        terms = {"clustering": self._clustering(log_q, state["selection"]), "size": model.size_weight * size}
+        terms = {"clustering": self._clustering(inputs, log_q, state["selection"]), "size": model.size_weight * size}
         for kind, objects in state["objects"].items():
             negatives = torch.randint(len(objects), (model.negatives,), device=h.device)
             error = margin_reconstruction(inputs.types[kind].incidence, h, objects, negatives)
@@ -130,8 +134,8 @@ class CIAHNetwork(Network):
             terms["saliency"] = model.saliency_weight * self._saliency(inputs, state, log_q)
         return terms
 
-    def _clustering(self, log_q: Tensor, selection: Tensor) -> Tensor:
-        log_p = target_distribution(log_q)
+    def _clustering(self, inputs: InteractionInputs, log_q: Tensor, selection: Tensor) -> Tensor:
+        log_p = target_distribution(log_q) if self.target is None else self.target[inputs.items]
         if self.model.co_clustering == "embeddings":
             return kl_divergence(log_p, log_q)
         log_q_a = soft_assignment(selection, self.selection_centres(self.dec.centres), self.dec.nu)
@@ -158,6 +162,7 @@ class CIAHNetwork(Network):
     def start_from(self, inputs: InteractionInputs, target: Tensor) -> None:
         """Fits the attributes' embeddings so that h starts as `target`, with k-means centres."""
         model, width = self.model, min(target.shape[1], self.model.width)
+        prepared = target
         target, means = target[:, :width].float(), inputs.x.row_normalised()
         target = target * inverse(target.std(0)) ** model.whitening
         target *= model.radius * inverse(target.square().sum(1).mean().sqrt())
@@ -173,7 +178,11 @@ class CIAHNetwork(Network):
         self.selection_centres.weight.copy_(torch.eye(model.width) / model.radius)
         for layer in (self.selection, self.selection_centres):
             layer.get_parameter("bias").zero_()
-        self.dec.start(self.train()(inputs, with_objects=False)["h"])
+        h = self.train()(inputs, with_objects=False)["h"]
+        if not model.consensus:
+            return self.dec.start(h)
+        self.target = consensus_target([prepared, h / model.radius], inputs, len(self.dec.centres))
+        return self.dec.start_at(h, self.target)
 
     def settle(self, inputs: InteractionInputs) -> None:
         self.train()(inputs, with_objects=False)  # takes the batch statistics from all interactions
@@ -208,8 +217,8 @@ class CIAH(DeepClusterer):
     (integrated gradients) are sparse, interactions x `attribute_names_`.
     """
 
-    restart: Chance = 0.05
-    axes_per_cluster: Size = 11
+    edge_weight: EdgeWeight = 1.0
+    consensus: bool = True  # P^h is a consensus of clusterings of the start, and not DEC's
     whitening: Share = 0.4  # how far the start's axes are brought to one size
     width: Size = 32
     attention_width: Size = 8

@@ -23,8 +23,8 @@ from graphclust.models.run import Answer
 from graphclust.models.self_supervised import PYAGC, SelfSupervised
 from graphclust.models.training import Trainer
 from graphclust.nn.dense import glorot, orthogonal
+from graphclust.nn.graph_convolution import edge_attention
 from graphclust.ops.dense import Matrix, matmul
-from graphclust.ops.segment import segment_softmax
 from graphclust.ops.sparse import Sparse
 from graphclust.parameters import Count, Positive, Size, Weight
 
@@ -47,11 +47,7 @@ class Attention(nn.Module):
 
     def forward(self, graph: Sparse, x: Matrix) -> Tensor:
         h = matmul(x, self.weight)
-        own, other = (h @ self.attention).float().unbind(1)
-        scores = F.leaky_relu(own.index_select(0, graph.rows) + other.index_select(0, graph.columns), 0.2)
-        # An edge of weight w counts as w edges.
-        weights = segment_softmax(scores + graph.values.clamp(min=1e-30).log(), graph.pattern)
-        return graph.with_values(weights) @ h + self.bias.to(h.dtype)
+        return edge_attention(graph, h @ self.attention, 0.2) @ h + self.bias.to(h.dtype)
 
 
 class DAEGCNetwork(Network):

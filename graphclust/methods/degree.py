@@ -1,4 +1,4 @@
-"""k-means on the logarithm of each item's degree.
+"""k-means on the logarithm of each item's degree plus 1.
 
 It shows how much of a score needs neither features nor communities. On the airport graphs, that is nearly all.
 """
@@ -23,4 +23,4 @@ class Degree(Clusterer):
 
     def cluster(self, data: Data, run: Run) -> Answer:
         degrees = as_edges(data, self.n_neighbours, run.device).pattern.offsets.diff()
-        return run.kmeans(degrees.clamp(min=0.5).log()[:, None])
+        return run.kmeans(degrees.log1p()[:, None])

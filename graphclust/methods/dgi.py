@@ -8,9 +8,9 @@ labels = k-means(Z in unit rows)
 from collections.abc import Sequence
 from typing import ClassVar
 
-import torch
 from torch import Tensor, nn
 
+from graphclust.losses.contrastive import row_dots
 from graphclust.losses.links import logistic
 from graphclust.models.base import Presets
 from graphclust.models.inputs import GraphInputs
@@ -47,8 +47,8 @@ class DGINetwork(EmbeddingNetwork):
 
     def loss(self, inputs: GraphInputs) -> Losses:
         real, shuffled = self.encoder.real_and_shuffled(inputs)
-        summary = self.discriminator @ real.mean(0, dtype=torch.float32).sigmoid()[:, None]
-        return {"infomax": logistic(real @ summary, shuffled @ summary)}
+        summary = self.discriminator @ (real.sum(0) / len(real)).sigmoid()
+        return {"infomax": logistic(*(row_dots(z, summary.to(z.dtype)) for z in (real, shuffled)))}
 
 
 class DGI(SelfSupervised):

@@ -10,6 +10,7 @@ from typing import ClassVar
 
 from torch import Tensor
 
+from graphclust.losses.contrastive import row_dots
 from graphclust.losses.dec import DEC
 from graphclust.losses.links import logistic
 from graphclust.methods.dgi import InfomaxEncoder
@@ -43,8 +44,10 @@ class DinkNetwork(Network):
 
     def discrimination(self, inputs: GraphInputs, views: list[Tensor] | None = None) -> Losses:
         # The sum of the head's outputs is one product with the sum of its columns.
-        weight, bias = self.head.weight.sum(1, keepdim=True), self.head.bias.sum()
-        real, shuffled = (view @ weight + bias for view in views or self.encoder.real_and_shuffled(inputs))
+        weight, bias = self.head.weight.sum(1), self.head.bias.sum()
+        real, shuffled = (
+            row_dots(view, weight.to(view.dtype)) + bias for view in views or self.encoder.real_and_shuffled(inputs)
+        )
         return {"discrimination": logistic(real, shuffled) / 2}
 
     def loss(self, inputs: GraphInputs) -> Losses:

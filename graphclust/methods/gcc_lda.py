@@ -21,14 +21,16 @@ from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import GraphInputs
 from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
+from graphclust.models.teacher import consensus_target
 from graphclust.models.training import Trainer
 from graphclust.nn import augmenters
 from graphclust.nn.centres import Centres
 from graphclust.nn.dense import Linear
 from graphclust.nn.graph_convolution import propagate
 from graphclust.ops.dense import matmul, unit_rows
+from graphclust.ops.kmeans import cluster_means
 from graphclust.ops.sparse import Sparse, edge_dots
-from graphclust.parameters import Count, Positive, Share, Size, Weight
+from graphclust.parameters import Chance, Count, Positive, Share, Size, Weight
 
 PAPER: dict[str, Any] = {
     "features": "pca",
@@ -42,6 +44,7 @@ PAPER: dict[str, Any] = {
     "identity_start": False,
     "temperature": 1.0,
     "positive_hops": 0,
+    "consensus": False,
     "negatives": None,
     "confident_share": 0.5,
     "epochs": 400,
@@ -54,13 +57,14 @@ PAPER: dict[str, Any] = {
 
 class GCCLDANetwork(Network):
     replayable = True
+    target: Tensor | None = None  # the second stage's pseudo-labels as log-probabilities, if they are a consensus
     confident_within: Tensor  # the squared distance from its centre up to which a pseudo-label is trusted
 
     def __init__(self, model: "GCCLDA", n_nodes: int, n_features: int, k: int) -> None:
         super().__init__()
         self.model, self.refining = model, False
         structures: dict[str, Callable[[int], nn.Module]] = {
-            "attention": partial(augmenters.AttentionStructure, n_features),
+            "attention": partial(augmenters.AttentionStructure, n_features, model.weighted_attention),
             "mlp": partial(augmenters.MLPStructure, n_nodes),
             "gcn": partial(augmenters.GCNStructure, n_features),
         }
@@ -108,7 +112,11 @@ class GCCLDANetwork(Network):
 
     def refresh_pseudo_labels(self, inputs: GraphInputs) -> None:
         embedding, _ = self.embed(inputs)
-        self.pseudo_centres.fit(embedding, restarts=3)
+        if self.model.consensus:
+            self.target = consensus_target([inputs.x.to_dense(), embedding], inputs, len(self.centres.centres))
+            self.pseudo_centres.place(embedding, cluster_means(embedding, self.target))
+        else:
+            self.pseudo_centres.fit(embedding, restarts=3)
         distances = self.pseudo_centres.distances(embedding).amin(1).sort().values
         if count := round(self.model.confident_share * len(distances)):
             self.confident_within.copy_(distances[count - 1])
@@ -116,14 +124,21 @@ class GCCLDANetwork(Network):
     def loss(self, inputs: GraphInputs) -> Losses:
         model = self.model
         first, second, _, structure, attributes = self(inputs)
-        positives = inputs.surroundings(second, model.positive_hops)
+        positives = inputs.positives(second, model.positive_hops, model.agreeing_share)
+        if self.target is not None:  # in the second stage, a node is drawn to its pseudo-label's mean too
+            members = self.target[inputs.items].exp()
+            means = unit_rows(matmul(members.T, second.detach()))
+            positives = positives.lerp(matmul(members, means).to(positives.dtype), model.pseudo_label_share)
         return {
             "contrastive": nt_xent(first, second, model.temperature, model.negatives, positives),
             "adversarial": model.adversarial_weight * adversarial(inputs.looped, structure, inputs.x, attributes),
         }
 
     def settle(self, inputs: GraphInputs) -> None:
-        self.centres.fit(self.embed(inputs)[0], restarts=20)
+        embedding, _ = self.embed(inputs)
+        if self.target is None:
+            return self.centres.fit(embedding, restarts=20)
+        return self.centres.place(embedding, cluster_means(embedding, self.target))
 
     def answer(self, inputs: GraphInputs) -> Answer:
         embedding, structure = self.embed(inputs)
@@ -138,22 +153,24 @@ class GCCLDA(DeepClusterer):
 
     structure_augmenter: Literal["attention", "mlp", "gcn"] = "attention"
     attribute_augmenter: Literal["mlp", "attention"] = "mlp"
+    weighted_attention: bool = True  # whether the attention augmenter heeds the edges' weights
     hops: Count = 1
-    axes_per_cluster: Size = 6
-    edge_weight: Positive = 0.1
     width: Size = 64
     attribute_width: Size = 256
     structure_width: Size = 32
     bias: bool = False  # the encoder's. Centred features need none
     identity_start: bool = True  # both views start as the input, and not as random maps of it
     temperature: Positive = 0.8
-    positive_hops: Count = 2  # a node's positive is the other view averaged over this many hops
+    positive_hops: Count = 1  # a node's positive is the other view averaged over this many hops
+    agreeing_share: Chance = 0.25
+    consensus: bool = True
     negatives: Size | None = 512  # None compares all pairs
     adversarial_weight: Weight = 0.5
     epochs: Count = 20
     second_stage_share: Share = 0.5
     similarity_refinement: bool = True
     pseudo_label_refinement: bool = True
+    pseudo_label_share: Share = 0.5  # of a positive, with `consensus`
     confident_share: Share = 0.7
     refresh_every: Size = 20
     learning_rate: Positive = 3e-3

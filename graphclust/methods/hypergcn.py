@@ -20,6 +20,7 @@ from graphclust.models.hypergraph_model import HypergraphModel
 from graphclust.models.inputs import HypergraphInputs
 from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
+from graphclust.models.teacher import consensus_target
 from graphclust.models.training import Trainer
 from graphclust.ops.dense import unit_rows
 from graphclust.parameters import Chance, Count, Positive, Size, Weight
@@ -33,13 +34,21 @@ PAPER: dict[str, Any] = {
     "weight_decay": 5e-4,
     "batch_size": None,
 }
-CLUSTERING_PAPER = PAPER | {"width": 16, "identity_start": False, "pretrain_epochs": 150, "epochs": 50}
+CLUSTERING_PAPER = PAPER | {
+    "width": 16,
+    "identity_start": False,
+    "consensus": False,
+    "agreeing_share": 1.0,
+    "pretrain_epochs": 150,
+    "epochs": 50,
+}
 CITATION = "Yadati et al. HyperGCN: A New Method for Training Graph Convolutional Networks on Hypergraphs. 2019."
 
 
 class ClusteringNetwork(Network):
     replayable = True
     scale: Tensor
+    target: Tensor | None = None  # log P of every node in the data, if it is a consensus
 
     def __init__(self, model: "HyperGCN", n_features: int, k: int) -> None:
         super().__init__()
@@ -56,20 +65,22 @@ class ClusteringNetwork(Network):
     def contrast(self, inputs: HypergraphInputs, view: Tensor | None = None) -> Losses:
         """Pulls each node towards the mean of the nodes that a short walk from it reaches."""
         view = self.embed(inputs) if view is None else view
-        positives = inputs.surroundings(view, self.model.positive_hops)
+        positives = inputs.positives(view, self.model.positive_hops, self.model.agreeing_share)
         return {"contrastive": nt_xent(view, view, self.model.temperature, self.model.negatives, positives)}
 
     def start_clusters(self, inputs: HypergraphInputs) -> None:
         embedding = self.embed(inputs).float()
         self.scale.copy_(self.model.radius / embedding.var(0).sum().sqrt().clamp(min=1e-3))
-        self.dec.start(embedding * self.scale)
+        if not self.model.consensus:
+            return self.dec.start(embedding * self.scale)
+        self.target = consensus_target([inputs.x.to_dense(), embedding], inputs, len(self.dec.centres))
+        return self.dec.start_at(embedding * self.scale, self.target)
 
     def loss(self, inputs: HypergraphInputs) -> Losses:
         view = self.embed(inputs)
         log_q = self.dec(view * self.scale)
-        return self.contrast(inputs, view) | {
-            "kl": self.model.dec_weight * kl_divergence(target_distribution(log_q), log_q)
-        }
+        log_p = target_distribution(log_q) if self.target is None else self.target[inputs.items]
+        return self.contrast(inputs, view) | {"kl": self.model.dec_weight * kl_divergence(log_p, log_q)}
 
     def answer(self, inputs: HypergraphInputs) -> Answer:
         embedding = self.embed(inputs)
@@ -79,13 +90,12 @@ class ClusteringNetwork(Network):
 class HyperGCN(HypergraphModel):
     """HyperGCN as a clusterer: self-supervised pretraining, then the DEC loss."""
 
-    restart: Chance = 0.08  # the layers diffuse too
-    axes_per_cluster: Size = 5
-    edge_weight: Positive = 0.6
     width: Size = 64
     identity_start: bool = True
     temperature: Positive = 0.7
-    positive_hops: Size = 3
+    positive_hops: Size = 2
+    agreeing_share: Chance = 0.25
+    consensus: bool = True
     negatives: Size | None = 256
     radius: Positive = 3.0  # the embedding's spread, as DEC sees it
     dec_weight: Weight = 1.0

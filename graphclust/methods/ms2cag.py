@@ -22,7 +22,6 @@ PAPER = {"features": "shares", "edge_weight": 1.0, "hops": 16, "decay": 1.2, "re
 class MS2CAG(LinkedClusterer):
     """The leading eigenvectors of the modularity matrix of Y Yᵀ, which is never formed. Nothing is trained."""
 
-    edge_weight: Positive = 0.1
     hops: Count = 2
     decay: Positive = 0.9  # α
     resolution: Weight = 0.0  # γ takes out Y's mean, which centred features lack

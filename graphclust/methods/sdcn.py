@@ -16,6 +16,7 @@ class SDCN(AGCN):
     """An autoencoder whose layers feed a GCN in equal parts, trained on DEC's target."""
 
     slope: Weight = 0.0
+    consensus: bool = False
     heterogeneity_fusion: bool = False
     scale_fusion: bool = False
 

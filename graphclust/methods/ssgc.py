@@ -11,13 +11,12 @@ from graphclust.models.base import Presets
 from graphclust.models.linked import LinkedClusterer, densified
 from graphclust.models.run import Answer, Run
 from graphclust.ops.dense import unit_rows
-from graphclust.parameters import Positive, Share, Size
+from graphclust.parameters import Share, Size
 
 
 class SSGC(LinkedClusterer):
     """k-means on features averaged over 1 to `hops` steps. Nothing is trained."""
 
-    edge_weight: Positive = 0.1
     hops: Size = 2
     own_share: Share = 0.05  # α
 

@@ -105,7 +105,6 @@ class TriCLNetwork(EmbeddingNetwork):
 class TriCL(OnHyperedges, SelfSupervised):
     """Contrasts nodes, hyperedges and memberships across two random views of a hypergraph."""
 
-    edge_weight: Positive = 0.1
     width: Size = 64
     feature_dropout: Rate = 0.2
     membership_dropout: Rate = 0.2

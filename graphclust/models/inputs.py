@@ -11,11 +11,12 @@ from torch import Tensor
 
 from graphclust.nn.dropout import keep_mask
 from graphclust.nn.graph_convolution import propagate
-from graphclust.ops.dense import Matrix, matmul
+from graphclust.ops.dense import Matrix, matmul, unit_rows
 from graphclust.ops.diffusion import Walk, blend, graph_walk, hypergraph_walk, neighbour_walk
 from graphclust.ops.sparse import Sparse
 
 T = TypeVar("T")
+WALKS = 32  # from each item, among whose ends its allies are
 
 
 class Inputs:
@@ -72,6 +73,25 @@ class Inputs:
             x = self.once("walk", walk)(x)
         return x
 
+    def positives(self, view: Tensor, hops: int, share: float) -> Tensor:
+        """What each item's row of `view` should resemble: its `allies` or, with a `share` of 1, its `surroundings`."""
+        return self.surroundings(view, hops) if share == 1 or not hops else self.allies(hops, share) @ view
+
+    def allies(self, hops: int, share: float) -> Sparse:
+        """For each item, the mean over the `share` of the ends of its walks whose features are most like its own."""
+
+        def chosen() -> Sparse:
+            ends = torch.arange(len(self), device=self.x.device).repeat_interleave(WALKS)
+            for _ in range(hops):
+                ends = self._any_step(ends)
+            reached = Sparse.from_table(ends.view(-1, WALKS), ends.float(), len(self))
+            x = unit_rows(self.x.to_dense())
+            best = reached.pattern.dots(x, x).view(-1, WALKS).topk(max(1, round(share * WALKS)), sorted=False).indices
+            table = ends.view(-1, WALKS).gather(1, best)
+            return Sparse.from_table(table, torch.full_like(table, 1 / best.shape[1], dtype=torch.float32), len(self))
+
+        return self.once(("allies", hops, share), chosen)
+
     def sample(self, size: int) -> Inputs:
         """At most `size` items, visited by short random walks, so that most keep some neighbours."""
         starts = torch.randint(len(self), (max(1, size // 4),), device=self.x.device)
@@ -83,6 +103,18 @@ class Inputs:
         for _ in range(steps):
             visited.append(self._random_step(visited[-1]))
         return torch.stack(visited[1:], dim=1).view(len(starts), count, steps)
+
+    def pairs(self, count: int) -> Tensor:
+        """2 x count: the ends of random walks of two steps, which may go to similar items as `surroundings` does."""
+        middles = torch.randperm(max(len(self), count), device=self.x.device)[:count].repeat(2) % len(self)
+        return self._any_step(middles).view(2, count)
+
+    def _any_step(self, items: Tensor) -> Tensor:
+        ends, (similar, share) = self._random_step(items), self.once("similar", self.similar)
+        if similar is None:
+            return ends
+        moved, reached = similar.random_columns(items)
+        return reached.where(moved & (torch.rand(len(ends), device=ends.device) < share), ends)
 
     def _links_among(self, index: Tensor) -> Sparse:
         raise NotImplementedError

@@ -1,6 +1,7 @@
 """The base of every method that takes prepared features together with links."""
 
 from functools import partial
+from typing import Literal, TypeAlias
 
 from torch import Tensor
 
@@ -16,13 +17,20 @@ from graphclust.ops.svd import principal_axes
 from graphclust.parameters import Positive
 from graphclust.preprocessing import Neighbours
 
+EdgeWeight: TypeAlias = Positive | Literal["auto"]
+
+LINKS_BESIDE_LOOP = 0.3
 DENSE_ENTRIES, DENSE_WIDTH = 2**29, 256
 
 
 class LinkedClusterer(PreparedClusterer):
-    """`edge_weight` is the average edge's weight beside a self-loop's 1: diffused features need less of it."""
+    """`edge_weight` is the average edge's weight beside a self-loop's 1.
 
-    edge_weight: Positive = 1.0
+    With "auto", all of the average item's edges together weigh `LINKS_BESIDE_LOOP`. Diffused features need
+    little more smoothing, and on a dense graph a fixed weight for each edge would drown the item itself.
+    """
+
+    edge_weight: EdgeWeight = "auto"
 
     def inputs(self, data: Data, run: Run) -> Inputs:
         def links() -> Sparse:
@@ -40,7 +48,9 @@ class LinkedClusterer(PreparedClusterer):
 
     def weighed(self, links: Sparse) -> Sparse:
         """`links` with an average of `edge_weight`, so that the unit of the user's weights does not matter."""
-        return links.with_values(links.values * (self.edge_weight / links.values.mean()))
+        automatic = LINKS_BESIDE_LOOP * len(links) / max(len(links), len(links.values))
+        weight = automatic if self.edge_weight == "auto" else self.edge_weight
+        return links.with_values(links.values * (weight / links.values.mean()))
 
     def trusted_inputs(self, data: Data, run: Run) -> Inputs:
         """`inputs` for fitting. Links that the preparation left out would mislead the method too."""
@@ -50,7 +60,8 @@ class LinkedClusterer(PreparedClusterer):
         if (part := run.stages["features"].trusted(data)).is_vectors and not data.objects:
             data = part
         inputs = self.inputs(data, run)
-        inputs.similar = partial(run.stages["features"].similar, data)
+        if data.has_features:  # or else the items without links would all be alike
+            inputs.similar = partial(run.stages["features"].similar, data)
         return inputs
 
     def idle_parameters(self) -> dict[str, str]:

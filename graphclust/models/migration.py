@@ -15,6 +15,7 @@ from graphclust.data import Data
 from graphclust.errors import InputError
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.prepared import PreparedClusterer
+from graphclust.models.self_supervised import SelfSupervised
 from graphclust.ops.dense import matmul
 from graphclust.preprocessing import Attributes, Diffusion, Neighbours, Reduction, SignalChoice, Stage
 from graphclust.preprocessing.features import Features
@@ -44,6 +45,11 @@ class Format1Auto(Stage):
 
 def from_format_1(model: Any) -> None:
     old, stages = _Format1(model), {}
+    # What its fit did, in the terms of parameters that it did not have.
+    for name, value in {"consensus": False, "agreeing_share": 1.0, "weighted_attention": False}.items():
+        vars(model).update({name: value} if hasattr(model, name) else {})
+    if isinstance(model, SelfSupervised):
+        model.identity_start = False
     if "discriminant" in old.learned and hasattr(model, "choices_"):
         choices = model.choices_
         diffusion = old.diffusion(128, 10, choices["restart"], choices["similarity_share"])

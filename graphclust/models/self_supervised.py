@@ -43,7 +43,6 @@ class SelfSupervised(DeepClusterer):
     that many epochs without a lower loss.
     """
 
-    edge_weight: Positive = 0.1
     identity_start: bool = True
     epochs: Count = 30
     learning_rate: Positive = 1e-3

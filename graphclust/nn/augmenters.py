@@ -4,10 +4,9 @@ from typing import Protocol
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from graphclust.nn.dense import MLP, Linear, glorot
-from graphclust.nn.graph_convolution import convolve
+from graphclust.nn.graph_convolution import convolve, edge_attention
 from graphclust.ops.dense import Matrix, matmul, unit_rows
 from graphclust.ops.segment import segment_softmax
 from graphclust.ops.sparse import Sparse, edge_dots
@@ -16,6 +15,9 @@ from graphclust.ops.sparse import Sparse, edge_dots
 class GraphView(Protocol):
     x: Matrix  # nodes x features
     items: Tensor  # the nodes' positions in the whole graph
+
+    @property
+    def looped(self) -> Sparse: ...  # A + I
 
     @property
     def normalised(self) -> Sparse: ...  # Â
@@ -28,17 +30,18 @@ def _by_cosine(graph: Sparse, embedding: Tensor) -> Sparse:
 
 
 class AttentionStructure(nn.Module):
-    """Aug_S_ij = softmax over j ∈ N(i) ∪ {i} of LeakyReLU_0.1(aᵀ[W x_i ‖ W x_j])."""
+    """Aug_S_ij = softmax over j ∈ N(i) ∪ {i} of LeakyReLU_0.1(aᵀ[W x_i ‖ W x_j]).
 
-    def __init__(self, n_features: int, width: int) -> None:
+    If `weighted`, an edge of weight w counts as w edges.
+    """
+
+    def __init__(self, n_features: int, weighted: bool, width: int) -> None:
         super().__init__()
+        self.weighted = weighted
         self.weight, self.attention = glorot(n_features, width), glorot(width, 2)
 
     def forward(self, view: GraphView) -> Sparse:
-        graph = view.normalised
-        own, other = matmul(view.x, self.weight @ self.attention).float().unbind(1)
-        scores = F.leaky_relu(own.index_select(0, graph.rows) + other.index_select(0, graph.columns), 0.1)
-        return graph.with_values(segment_softmax(scores, graph.pattern))
+        return edge_attention(view.looped, matmul(view.x, self.weight @ self.attention), 0.1, self.weighted)
 
 
 class MLPStructure(nn.Module):

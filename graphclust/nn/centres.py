@@ -20,7 +20,11 @@ class Centres(nn.Module):
 
     @torch.no_grad()
     def fit(self, embedding: Matrix, restarts: int = 10) -> None:
-        self.centres.copy_(kmeans(embedding, len(self.centres), restarts))
+        self.place(embedding, kmeans(embedding, len(self.centres), restarts))
+
+    @torch.no_grad()
+    def place(self, embedding: Matrix, centres: Tensor) -> None:
+        self.centres.copy_(centres)
         self.spread.copy_(self.distances(some_rows(embedding)).amin(1).mean().clamp(min=1e-30))
 
     def distances(self, embedding: Matrix) -> Tensor:

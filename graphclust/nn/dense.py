@@ -28,7 +28,8 @@ class PReLU(nn.Module):
         self.slope = nn.Parameter(torch.full((width,), 1.0 if linear else 0.25))
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.prelu(x, self.slope.to(x.dtype))
+        slope = self.slope.to(x.dtype)  # the backward pass of torch's own prelu takes several times as long
+        return (x.relu() * (1 - slope)).addcmul_(x, slope)
 
 
 class Linear(nn.Module):

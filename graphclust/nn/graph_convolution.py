@@ -5,10 +5,12 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from graphclust.nn.dense import glorot, orthogonal
 from graphclust.nn.dropout import dropout
 from graphclust.ops.dense import Matrix, matmul
+from graphclust.ops.segment import segment_softmax
 from graphclust.ops.sparse import Sparse
 
 
@@ -24,6 +26,13 @@ def propagate(adjacency: Sparse, x: Tensor, hops: int) -> Tensor:
     for _ in range(hops):
         x = adjacency @ x
     return x
+
+
+def edge_attention(graph: Sparse, terms: Tensor, slope: float, weighted: bool = True) -> Sparse:
+    """Each row's softmax of LeakyReLU(terms[i, 0] + terms[j, 1]). If `weighted`, a weight w counts as w edges."""
+    own, other = terms.float().unbind(1)
+    scores = F.leaky_relu(own.index_select(0, graph.rows) + other.index_select(0, graph.columns), slope)
+    return graph.with_values(segment_softmax(scores + weighted * graph.values.clamp(min=1e-30).log(), graph.pattern))
 
 
 class GCN(nn.Module):

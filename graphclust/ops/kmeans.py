@@ -37,6 +37,16 @@ def kmeans_labels(x: Tensor, k: int, restarts: int, sample: int, steps: int = MA
     return renumbered(torch.cat([squared_distances(block, centres).argmin(1) for block in blocks]).cpu().numpy())
 
 
+def cluster_means(x: Tensor, scores: Tensor) -> Tensor:
+    """The mean of the rows that score highest in each column. An empty cluster gets its best row."""
+    labels, k = scores.argmax(1), scores.shape[1]
+    sums, sizes = (
+        x.new_zeros(k, x.shape[1], dtype=torch.float32).index_add_(0, labels, x.float()),
+        labels.bincount(minlength=k),
+    )
+    return torch.where(sizes[:, None] > 0, sums / sizes.clamp(min=1)[:, None], x[scores.argmax(0)].float())
+
+
 def squared_distances(x: Matrix, centres: Tensor) -> Tensor:
     """Rows x centres, in float32, with gradients."""
     with torch.autocast(x.device.type, enabled=False):

@@ -72,7 +72,8 @@ class Pattern:
 
     def dots(self, left: Tensor, right: Tensor) -> Tensor:
         """left[i] · right[j] for each entry (i, j), in float32. No entries x width matrix is held."""
-        if left.is_cpu:
+        # torch refuses more entries than the matrix has cells, which repeated ones can give.
+        if left.is_cpu and len(self.columns) <= self.shape[0] * self.shape[1]:
             with warnings.catch_warnings(action="ignore"), full_precision(left):  # torch calls CSR a beta
                 blank = left.new_zeros(len(self.columns), dtype=torch.float32)
                 mask = torch.sparse_csr_tensor(self.offsets, self.columns, blank, self.shape, check_invariants=False)
@@ -80,7 +81,7 @@ class Pattern:
             return sampled.values()
         step = block_rows(8 * left.shape[1], left.device)
         blocks = zip(self.rows.split(step), self.columns.split(step), strict=True)
-        return torch.cat([left.index_select(0, i).mul_(right.index_select(0, j)).sum(1).float() for i, j in blocks])
+        return torch.cat([left.detach().index_select(0, i).mul_(right.detach().index_select(0, j)).sum(1).float() for i, j in blocks])
 
 
 class Sparse:

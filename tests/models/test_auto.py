@@ -11,11 +11,11 @@ from sklearn.datasets import make_blobs
 
 from graphclust import Graph, Hypergraph, create_model, load_dataset
 from graphclust.methods.auto import views
-from graphclust.methods.auto.consensus import consensus
 from graphclust.metrics import modularity, score
 from graphclust.ops.device import CPU
 from graphclust.ops.linkage import joined
 from graphclust.preprocessing import rules
+from graphclust.preprocessing.consensus import consensus
 from tests.planted.battery import block_model
 
 

@@ -26,13 +26,15 @@ def read_workbook(source: Source, dialect: Dialect) -> Sheet:
     names, wanted = book.sheet_names, source.part if dialect.sheet is None else str(dialect.sheet)
     if wanted is None:
         visible = (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible)
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+        sheets = [sheet for name in visible if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height]
         tables = [sheet for sheet in sheets if sheet.width > 1 or source.role == "labels"]  # and no page of remarks
         names = [sheet.name for sheet in tables or sheets]
     elif wanted not in names and wanted.isdecimal() and int(wanted) < len(names):
         wanted = names[int(wanted)]
     try:
-        sheet = book.get_sheet_by_name(replace(source, part=wanted).pick(names))
+        sheet = book.get_sheet_by_name(
+            replace(source, part=wanted).pick(names), load_merged_cells=source.suffix != ".ods"
+        )
     except InputError as error:
         raise InputError(f"{str(error).removesuffix('.')}, or set sheet.") from None
     last = sheet.end or (0, 0)  # one far-away cell makes a sheet large

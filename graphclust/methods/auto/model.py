@@ -18,8 +18,6 @@ from torch import Tensor
 from graphclust.data import Data
 from graphclust.data.convert import as_walk
 from graphclust.errors import NoStructureWarning
-from graphclust.methods.auto.candidates import kmeans_candidates, leiden_candidates, walk_ends
-from graphclust.methods.auto.consensus import consensus, led_by, support
 from graphclust.methods.auto.views import spectral_view, views_of
 from graphclust.models.base import Clusterer
 from graphclust.models.run import Answer, Run
@@ -31,7 +29,9 @@ from graphclust.ops.reduction import leading_axes
 from graphclust.ops.sparse import inverse
 from graphclust.parameters import Positive, Size
 from graphclust.preprocessing import Diffusion, Preparation, SignalChoice, rules
+from graphclust.preprocessing.candidates import kmeans_candidates, leiden_candidates, walk_ends
 from graphclust.preprocessing.choose_k import has_structure
+from graphclust.preprocessing.consensus import consensus, led_by, support
 from graphclust.preprocessing.separation import clear_clusters, communities, cores, with_strays
 from graphclust.preprocessing.trust import Trust
 

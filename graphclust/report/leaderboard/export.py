@@ -15,7 +15,7 @@ from graphclust.report.leaderboard.markdown import to_markdown
 from graphclust.report.leaderboard.published import Figure
 from graphclust.report.leaderboard.rows import Row
 
-_FACTS = ("model", "config", "dataset", "runs", "failed", "label_selected", "semi_supervised")
+_FACTS = ("model", "input", "config", "dataset", "runs", "failed", "label_selected", "semi_supervised")
 _STANDING = ("rank", "average_rank", "ranked_datasets", "p_value", "significant", "best_of", "failure")
 _MEASURES = (
     *WITH_LABELS,
@@ -52,7 +52,8 @@ def to_csv(rows: list[Row], figures: list[Figure]) -> str:
         for name in _MEASURES:
             line |= {f"{name}_{part}": getattr(row.measures.get(name), part, None) for part in ("mean", "std")}
         line |= {name: getattr(row, name) for name in _STANDING}
-        lines.append(line | {f"published_{name}": getattr(figure, name, None) for name in _PUBLISHED})
+        line |= {f"published_{name}": getattr(figure, name, None) for name in _PUBLISHED}
+        lines.append(line | {"verdict": figure and figure.verdict(row)})
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([lines[0], *(map(_field, line.values()) for line in lines)])
     return text.getvalue()

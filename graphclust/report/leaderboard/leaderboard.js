@@ -31,11 +31,11 @@ const wantsDataset = (name) => !dataset.value || name === dataset.value;
 function filterTable(table) {
   const header = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
   if (header[0] !== "model") return;
-  const isLong = header[1] === "dataset";
-  const hidden = header.map((name, index) => !isLong && index > 0 && datasets.includes(name) && !wantsDataset(name));
+  const isLong = header[2] === "dataset";
+  const hidden = header.map((name, index) => !isLong && index > 1 && datasets.includes(name) && !wantsDataset(name));
   for (const row of table.rows) {
     if (!isLong) hidden.forEach((hide, index) => (row.cells[index].hidden = hide));
-    const wanted = wantsName(row.cells[0].textContent) && (!isLong || wantsDataset(row.cells[1].textContent));
+    const wanted = wantsName(row.cells[0].textContent) && (!isLong || wantsDataset(row.cells[2].textContent));
     row.hidden = row.rowIndex > 0 && !wanted;
   }
 }

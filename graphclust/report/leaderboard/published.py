@@ -8,6 +8,7 @@ from graphclust.errors import InputError
 from graphclust.report.leaderboard.rows import Row
 
 BUILT_IN = Path(__file__).with_name("published.csv")
+TOLERANCE = 0.02  # of ACC
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,14 @@ class Figure:
 
     def describes(self, row: Row) -> bool:
         return row.is_preset and (row.model, row.dataset) == (self.model, self.dataset)
+
+    def verdict(self, row: Row) -> str:
+        """Like is compared with like: our final answer with a final answer, and otherwise our best epoch."""
+        is_final = self.protocol.startswith(("label-free", "semi-supervised"))
+        ours = row.measures.get("acc" if is_final else "oracle_acc")
+        if self.acc is None or ours is None:
+            return ""
+        return "reproduced" if ours.mean >= self.acc - TOLERANCE else "not reproduced"
 
 
 def figures_for(rows: list[Row], published: bool | str) -> list[Figure]:

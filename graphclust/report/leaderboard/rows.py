@@ -11,6 +11,7 @@ from scipy.special import stdtr
 from graphclust.errors import unknown
 from graphclust.experiments.job import Record
 from graphclust.experiments.scores import DIRECTION, WITH_LABELS
+from graphclust.experiments.tracks import stored_input
 from graphclust.report.leaderboard.naming import NamedRun, grouped, name_runs, with_settings
 
 SIGNIFICANCE = 0.05
@@ -38,6 +39,7 @@ class Row:
 
     model: str
     config: str
+    input: str  # its track
     dataset: str
     name: str  # of its line in a table with a column for each dataset
     runs: int
@@ -59,8 +61,8 @@ class Row:
         return not (self.label_selected or self.semi_supervised)
 
     @property
-    def line(self) -> tuple[bool, bool, str]:
-        return self.semi_supervised, self.label_selected, self.name
+    def line(self) -> tuple[bool, bool, str, str]:
+        return self.semi_supervised, self.label_selected, self.input, self.name
 
     @property
     def significant(self) -> bool | None:
@@ -72,16 +74,20 @@ def build_rows(records: Iterable[Record], best: str | None = None) -> list[Row]:
     if best is not None and str(best) not in DIRECTION:
         raise unknown("metric", best, DIRECTION)
     rows = [_row(runs) for runs in grouped(name_runs(records), lambda run: run.row)]
+    # An early record of a failure does not know its input, which its configuration's other rows do.
+    known = {row.name: row.input for row in rows if row.runs}
+    for row in rows:
+        row.input = row.input if row.runs else known.get(row.name, row.input)
     if best:
         rows = _keep_best(rows, best)
     ranked = [row for row in rows if row.competes and "acc" in row.measures]
-    for rivals in grouped(ranked, lambda row: row.dataset):
+    for rivals in grouped(ranked, lambda row: (row.dataset, row.input)):
         _rank(rivals)
     for line in grouped(ranked, lambda row: row.line):
         average = fmean(row.rank or 0 for row in line)
         for row in line:
             row.average_rank, row.ranked_datasets = average, len(line)
-    return sorted(rows, key=lambda row: (row.dataset, row.rank or math.inf, row.line))
+    return sorted(rows, key=lambda row: (row.dataset, row.input, row.rank or math.inf, row.line))
 
 
 def _row(runs: list[NamedRun]) -> Row:
@@ -98,6 +104,7 @@ def _row(runs: list[NamedRun]) -> Row:
     return Row(
         model,
         config,
+        stored_input(ordered[-1].record),
         dataset,
         name=with_settings(model, config),
         runs=len(records) - len(failures),
@@ -120,7 +127,9 @@ def _measures(record: Record) -> dict[str, float]:
 def _keep_best(rows: list[Row], metric: str) -> list[Row]:
     kept = []
     # Settings that were tuned on labels, and amounts of known labels, are no candidates for one another.
-    for model in grouped((row for row in rows if not row.semi_supervised), lambda row: (row.model, row.label_selected)):
+    for model in grouped(
+        (row for row in rows if not row.semi_supervised), lambda row: (row.model, row.input, row.label_selected)
+    ):
         choices = grouped(model, lambda row: row.dataset)
         if all(len(choice) == 1 for choice in choices):
             kept += model
@@ -138,7 +147,7 @@ def goodness(row: Row, metric: str) -> float:
 
 
 def _rank(rivals: list[Row]) -> None:
-    """Ranks one dataset's rows by mean ACC. Ties share the mean of their places."""
+    """Ranks one dataset's rows of one track by mean ACC. Ties share the mean of their places."""
     rivals = sorted(rivals, key=lambda row: -goodness(row, "acc"))
     shortfalls = [round(-goodness(row, "acc"), 12) for row in rivals]
     for row, shortfall in zip(rivals, shortfalls, strict=True):

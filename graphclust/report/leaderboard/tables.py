@@ -12,7 +12,7 @@ MISSING = "–"
 RANK = "average rank"
 SIGNIFICANT, LABEL_SELECTED, SEMI_SUPERVISED = "*", "†", "‡"
 MEANINGS = {
-    SIGNIFICANT: f"Marks a leader whose edge over the runner-up is significant (Welch, p < {SIGNIFICANCE}).",
+    SIGNIFICANT: f"Marks a leader whose edge over its track's next is significant (Welch, p < {SIGNIFICANCE}).",
     LABEL_SELECTED: "Label-selected: labels chose the settings or the epoch, or this row among its model's.",
     SEMI_SUPERVISED: "Semi-supervised, and scored on the items whose labels it was not given. Not ranked.",
 }
@@ -59,10 +59,10 @@ def paper_tables(rows: list[Row], figures: list[Figure]) -> list[Table]:
 
 
 def metric_table(rows: list[Row], metric: str) -> Table:
-    """A line for each configuration and a column for each dataset, with the best in bold."""
+    """A line for each configuration and a column for each dataset, with the best on each input in bold."""
     datasets = sorted({row.dataset for row in rows})
     cells = {}
-    for column in grouped(rows, lambda row: row.dataset):
+    for column in grouped(rows, lambda row: (row.dataset, row.input)):
         rivals = [row for row in column if row.competes and metric in row.measures]
         top = max((goodness(row, metric) for row in rivals), default=math.inf)
         for row in column:
@@ -73,18 +73,18 @@ def metric_table(rows: list[Row], metric: str) -> Table:
             failures = f" ({row.failed} failed)" if row.runs and row.failed else ""
             cells[row.line, row.dataset] = Cell(cell.text + failures, marks, leads, cell.value)
 
-    ranked = len({row.dataset for row in rows if row.rank}) if metric == "acc" else 0
+    ranked = {(row.input, row.dataset) for row in rows if row.rank and metric == "acc"}
     # Each line's most telling row: one that is ranked, if it has any.
     heads = [max(line, key=lambda row: row.ranked_datasets) for line in grouped(rows, lambda row: row.line)]
-    heads.sort(key=lambda row: (row.line[:2], -row.ranked_datasets, row.average_rank or 0, row.name))
+    heads.sort(key=lambda row: (row.line[:3], -row.ranked_datasets, row.average_rank or 0, row.name))
     lines = [
-        [name_cell(head), *(cells.get((head.line, dataset), Cell(MISSING)) for dataset in datasets)]
-        + [_rank_cell(head, ranked)] * bool(ranked)
+        [name_cell(head), Cell(head.input), *(cells.get((head.line, dataset), Cell(MISSING)) for dataset in datasets)]
+        + [_rank_cell(head, sum(track == head.input for track, _ in ranked))] * bool(ranked)
         for head in heads
     ]
     title = f"{metric.upper()} (%)" if metric in WITH_LABELS else metric.capitalize()
-    header = ["model", *datasets] + [RANK] * bool(ranked)
-    return Table(f"{title}, mean ± standard deviation over seeds", header, lines)
+    header = ["model", "input", *datasets] + [RANK] * bool(ranked)
+    return Table(f"{title}, mean ± standard deviation over seeds", header, lines, text_columns=2)
 
 
 def name_cell(row: Row) -> Cell:
@@ -129,6 +129,7 @@ def run_table(rows: list[Row], columns: dict[str, str]) -> Table:
     lines = [
         [
             name_cell(row),
+            Cell(row.input),
             Cell(row.dataset),
             Cell(f"{row.runs}{f' ({row.failed} failed)' if row.failed else ''}", value=row.runs),
             *(measure_cell(row, name, with_std=name in WITH_LABELS) for name in columns),
@@ -136,7 +137,7 @@ def run_table(rows: list[Row], columns: dict[str, str]) -> Table:
         for row in rows
     ]
     title = "Runs and means. The lift is over k-means on the network's own input"
-    return Table(title, ["model", "dataset", "runs", *columns.values()], lines, text_columns=2)
+    return Table(title, ["model", "input", "dataset", "runs", *columns.values()], lines, text_columns=3)
 
 
 def published_tables(rows: list[Row], figures: list[Figure]) -> list[Table]:
@@ -148,22 +149,33 @@ def published_tables(rows: list[Row], figures: list[Figure]) -> list[Table]:
     for figure in figures:
         scores = " / ".join(MISSING if x is None else f"{100 * x:.1f}" for x in (figure.acc, figure.nmi))
         theirs = Cell(f"{scores} [{sources.index((figure.source, figure.protocol)) + 1}]")
-        ours = [_beside(theirs, row) for row in rows if figure.describes(row)]
-        lines += ours or [[Cell(figure.model), Cell(figure.dataset), theirs, Cell(MISSING), Cell(MISSING)]]
+        ours = [_beside(theirs, row, figure.verdict(row)) for row in rows if figure.describes(row)]
+        names = (Cell(figure.model), Cell(MISSING), Cell(figure.dataset))
+        lines += ours or [[*names, theirs, Cell(MISSING), Cell(MISSING), Cell("0"), Cell("not run")]]
     for row in rows:
         if "oracle_acc" in row.measures and not any(figure.describes(row) for figure in figures):
-            lines.append(_beside(Cell(MISSING), row))
-    lines.sort(key=lambda line: (line[0].text, line[1].text))
-    header = ["model", "dataset", "published", f"our best epoch{LABEL_SELECTED}", "our final"]
+            lines.append(_beside(Cell(MISSING), row, ""))
+    lines.sort(key=lambda line: (line[0].text, line[2].text))
+    header = [
+        "model",
+        "input",
+        "dataset",
+        "published",
+        f"our best epoch{LABEL_SELECTED}",
+        "our final",
+        "runs",
+        "verdict",
+    ]
     listed = [[Cell(f"[{number}]"), *map(Cell, source)] for number, source in enumerate(sources, 1)]
     return [
-        Table("Published figures beside ours, ACC / NMI (%)", header, lines, text_columns=2),
+        Table("Published figures beside ours, ACC / NMI (%)", header, lines, text_columns=3),
         Table("Sources of the published figures", ["", "source", "protocol"], listed, text_columns=3),
     ]
 
 
-def _beside(published: Cell, row: Row) -> list[Cell]:
-    return [name_cell(row), Cell(row.dataset), published, _pair(row, "oracle_"), _pair(row, "")]
+def _beside(published: Cell, row: Row, verdict: str) -> list[Cell]:
+    ours = [_pair(row, "oracle_"), _pair(row, ""), Cell(str(row.runs)), Cell(verdict or MISSING)]
+    return [name_cell(row), Cell(row.input), Cell(row.dataset), published, *ours]
 
 
 def _pair(row: Row, prefix: str) -> Cell:

@@ -7,12 +7,12 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from graphclust.methods.auto.candidates import ROWS
 from graphclust.ops.dense import unit_rows
 from graphclust.ops.kmeans import kmeans_labels
 from graphclust.ops.linkage import indicator, joined, merges, renumbered
 from graphclust.ops.sparse import Sparse
 from graphclust.preprocessing import rules
+from graphclust.preprocessing.candidates import ROWS
 
 MOST_AXES = 192
 
