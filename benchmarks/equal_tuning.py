@@ -22,7 +22,7 @@ SCHEDULES = {"learning_rate": (1e-3, 5e-3), "epochs": (10, 30, 60)}
 UNTRAINED = {
     "ssgc": {"hops": (1, 2, 5), "edge_weight": ("auto", 1.0)},
     "ms2cag": {"hops": (1, 2, 5), "edge_weight": ("auto", 1.0)},
-    "ahcka": {"neighbour_share": (0.5, 0.8, 1.0), "n_neighbours": (10, 30)},
+    "ahcka": {"neighbour_share": (0.5, 0.8, 1.0), "n_similar": (10, 30)},
 }
 OURS = ("agcn", "gcc_lda", "hypergcn", "hypergcn_semi", "ciah")
 

@@ -20,9 +20,11 @@ from graphclust.report.leaderboard.markdown import to_markdown
 from graphclust.report.leaderboard.naming import grouped
 from graphclust.report.leaderboard.published import figures_for
 from graphclust.report.leaderboard.rows import build_rows
+from graphclust.report.leaderboard.suite import suite_tables
 from graphclust.report.leaderboard.tables import metric_table, published_tables
 
 ROOT = Path(__file__).resolve().parents[1]
+SHOWN = ("cora", "citeseer", "acm", "dblp", "amazon-photo", "usps", "cora-coauthorship", "acm-interactions")
 GENERATED = "<!-- `make leaderboard` writes everything below this line. -->"
 
 
@@ -38,8 +40,8 @@ def plot(rows, file):
     count = len({row.dataset for row in rows})
     lines = grouped((row for row in rows if row.rank), lambda row: row.name)
     lines = [line for line in lines if len(line) == count]
-    lines.sort(key=lambda line: fmean(row.measures["acc"].mean for row in line))
-    figure = Figure(figsize=(9, 1.2 + 0.3 * len(lines)), layout="constrained")
+    lines.sort(key=lambda line: (line[0].input != "raw", fmean(row.measures["acc"].mean for row in line)))
+    figure = Figure(figsize=(9, 1.2 + 0.22 * len(lines)), layout="constrained")
     accuracy, time = figure.subplots(1, 2, sharey=True, width_ratios=(3, 2))
     panels = ((accuracy, "acc", 100, fmean, "{:.1f}"), (time, "fit_seconds", 1, geometric_mean, "{:.2g}"))
     for axes, measure, scale, average, style in panels:
@@ -52,7 +54,7 @@ def plot(rows, file):
         axes.grid(axis="y", color="0.92")
         axes.spines[["top", "right", "left"]].set_visible(False)
         axes.tick_params(left=False)
-    accuracy.set_yticks(range(len(lines)), [line[0].name for line in lines])
+    accuracy.set_yticks(range(len(lines)), [f"{line[0].name} ({line[0].input})" for line in lines])
     accuracy.set_xlabel(f"ACC (%) on each of {count} datasets, and the mean")
     time.set(xscale="log", xlabel="seconds to fit, and the geometric mean")
     figure.savefig(file, dpi=130)
@@ -65,15 +67,16 @@ def machines(records):
 
 
 def publish(defaults, papers, root):
-    # The two are ranked apart: the papers' presets cover other datasets, with fewer seeds.
+    # The papers' presets cover different datasets, so ranks among them would mean little.
     rows, paper_rows = build_rows(defaults), build_rows(papers)
     for row in paper_rows:
         row.rank = row.average_rank = row.p_value = row.best_of = None
         row.ranked_datasets = 0
-    figures = figures_for(paper_rows, True)
+    figures = figures_for(paper_rows, True, run_or_not=True)
     (root / "benchmarks/leaderboard.csv").write_text(to_csv(rows + paper_rows, figures), encoding="utf-8")
     plot(rows, root / "docs/leaderboard.png")
-    tables = [metric_table(rows, "acc"), metric_table(rows, "nmi"), *published_tables(paper_rows, figures)]
+    shown = metric_table(build_rows(record for record in defaults if record["dataset"] in SHOWN), "acc")
+    tables = [*suite_tables(rows, "diffusion")[:2], shown, *published_tables(paper_rows, figures)]
     page = root / "docs/leaderboard.md"
     sections = [
         page.read_text(encoding="utf-8").partition(GENERATED)[0] + GENERATED,

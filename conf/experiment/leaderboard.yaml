@@ -1,7 +1,7 @@
 # @package _global_
-# Every default preset and baseline on graphs, vectors, hypergraphs and interactions
+# Every default preset and baseline on the suite
+defaults:
+  - suite
+  - _self_
 grids:
-  - >-
-    model=auto,agcn,gcc_lda,hypergcn,hgnn,hypergraph_attention,ciah,kmeans,diffusion,spectral,leiden,dec,sdcn,dmon,ns4gc
-    dataset=cora,citeseer,acm,dblp,amazon-photo,usps,cora-coauthorship,citeseer-cocitation,acm-interactions,imdb-interactions
-    seed=range(5)
+  - model=agcn,ahcka,auto,cca_ssg,ccgc,ciah,daegc,dcrn,dec,degree,dfcn,dgi,diffusion,dink_net,dmon,gae,gcc_lda,hgnn,hsan,hypergcn,hypergraph_attention,kmeans,leiden,magi,mincut,ms2cag,node2vec,ns4gc,s3gc,scgc,sdcn,spectral,ssgc,tricl,vgae seed=0

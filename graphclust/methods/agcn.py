@@ -19,6 +19,7 @@ from graphclust.losses.dec import DEC, kl_divergence, target_distribution
 from graphclust.models.base import Presets
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import GraphInputs
+from graphclust.models.linked import EdgeWeight
 from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
 from graphclust.models.teacher import consensus_target
@@ -113,6 +114,7 @@ class AGCN(DeepClusterer):
     and `scales` has one for each scale. `scales` picks among Z_1 … Z_5, counted from 1.
     """
 
+    edge_weight: EdgeWeight = "auto"
     widths: Sequence[Size] = (80, 80, 80, 40)
     identity_gain: Positive | None = 16.0
     pretrain_epochs: Count = 5

@@ -53,15 +53,16 @@ def rounded(vectors: Tensor) -> Tensor:
 class AHCKA(OnHyperedges):
     """Orthogonal iteration on a walk over hyperedges and similar items. Nothing is trained."""
 
-    neighbour_share: Share = 0.5  # of the steps, which go to similar items
+    n_similar: Size = 30  # in K
+    neighbour_share: Share = 0.8  # of the steps, which go to similar items
     steps: Size = 200
 
     citation = (
         "Li, Yang, Shi. Efficient and Effective Attributed Hypergraph Clustering via K-Nearest Neighbor Augmentation. "
         "SIGMOD 2023."
     )
-    presets: ClassVar[Presets] = {"ahcka_paper": {"features": "raw"}}
-    search_space: ClassVar[dict[str, Any]] = {"neighbour_share": [0.5, 0.8, 1.0], "n_neighbours": [10, 30]}
+    presets: ClassVar[Presets] = {"ahcka_paper": {"features": "raw", "n_similar": 10, "neighbour_share": 0.5}}
+    search_space: ClassVar[dict[str, Any]] = {"neighbour_share": [0.5, 0.8, 1.0], "n_similar": [10, 30]}
 
     def idle_parameters(self) -> dict[str, str]:
         return super().idle_parameters() | {"edge_weight": "on AHCKA, whose walks have no self-loops"}
@@ -69,7 +70,7 @@ class AHCKA(OnHyperedges):
     def walk(self, inputs: Any) -> Walk:
         """T. A node in no hyperedge uses K alone."""
         x, over_hyperedges = inputs.x, hypergraph_walk(inputs.links)
-        found, distances = nearest_neighbours(scale_rows(x, inverse(squared_norms(x)).sqrt()), self.n_neighbours)
+        found, distances = nearest_neighbours(scale_rows(x, inverse(squared_norms(x)).sqrt()), self.n_similar)
         chosen = Sparse.from_table(found, (1 - distances / 2).clamp(min=1e-6), len(x))
         share = torch.where(inputs.links.row_sums() > 0, self.neighbour_share, 1.0)[:, None]
         scale = share * inverse(chosen.row_sums() + chosen.T.row_sums())[:, None]

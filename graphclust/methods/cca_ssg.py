@@ -19,7 +19,7 @@ from graphclust.models.network import Losses
 from graphclust.models.self_supervised import PYAGC, EmbeddingNetwork, SelfSupervised
 from graphclust.nn.graph_convolution import GCN
 from graphclust.ops.dense import matmul, unit_rows
-from graphclust.parameters import Rate, Size, Weight
+from graphclust.parameters import Count, Rate, Size, Weight
 
 PAPER = PYAGC | {"widths": (512, 512), "feature_dropout": 0.1, "edge_dropout": 0.4, "epochs": 50, "learning_rate": 1e-3}
 
@@ -46,6 +46,7 @@ class CCANetwork(EmbeddingNetwork):
 class CCASSG(SelfSupervised):
     """Makes two random views agree in each column, and the columns unrelated to one another."""
 
+    epochs: Count = 60
     widths: Sequence[Size] = (128,)
     feature_dropout: Rate = 0.2
     edge_dropout: Rate = 0.2

@@ -24,7 +24,6 @@ from graphclust.models.base import Presets
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import Inputs
 from graphclust.models.interaction_inputs import InteractionInputs, first_few
-from graphclust.models.linked import EdgeWeight
 from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
 from graphclust.models.teacher import consensus_target
@@ -217,7 +216,6 @@ class CIAH(DeepClusterer):
     (integrated gradients) are sparse, interactions x `attribute_names_`.
     """
 
-    edge_weight: EdgeWeight = 1.0
     consensus: bool = True  # P^h is a consensus of clusterings of the start, and not DEC's
     whitening: Share = 0.4  # how far the start's axes are brought to one size
     width: Size = 32

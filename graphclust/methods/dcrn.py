@@ -25,7 +25,7 @@ from graphclust.ops.dense import unit_rows
 from graphclust.ops.device import compute_dtype
 from graphclust.ops.diffusion import Walk
 from graphclust.ops.sparse import Sparse
-from graphclust.parameters import Size, Weight
+from graphclust.parameters import Count, Positive, Size, Weight
 
 RESTART, NOISE, LEAST_ALIKE = 0.2, 0.1, 0.1
 
@@ -90,6 +90,8 @@ class DCRNNetwork(DFCNNetwork):
 class DCRN(DFCN):
     """DFCN on two distorted views, whose nodes should match themselves and no others."""
 
+    epochs: Count = 30
+    learning_rate: Positive = 1e-3
     diffusion_steps: Size = 2  # of the iteration that stands for G
     code_weight: Weight = 0.1  # λ_a
     graph_code_weight: Weight = 5.0  # λ_g

@@ -11,7 +11,6 @@ from graphclust.losses.dec import DEC, kl_divergence, target_distribution
 from graphclust.models.base import Presets
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import Inputs
-from graphclust.models.linked import EdgeWeight
 from graphclust.models.network import Losses, Network
 from graphclust.models.prepared import PreparedClusterer
 from graphclust.models.run import Answer, Run
@@ -53,12 +52,11 @@ class DECNetwork(Network):
 class DeepEmbeddedClustering(DeepClusterer):
     """Pretrains an autoencoder, then trains its encoder alone on the DEC loss. Its network takes no links."""
 
-    edge_weight: EdgeWeight = 1.0
     widths: Sequence[Size] = (128, 128, 32)
     identity_gain: Positive | None = 6.0
     pretrain_epochs: Count = 20
     pretrain_batch_size: Size | None = None
-    epochs: Count = 50
+    epochs: Count = 10
     learning_rate: Positive = 1e-3
 
     places_new_items = True

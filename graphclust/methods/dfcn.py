@@ -125,6 +125,8 @@ class DFCNNetwork(EmbeddingNetwork):
 class DFCN(SelfSupervised):
     """Fuses the codes of an autoencoder and a graph autoencoder, and trains all three on one DEC target."""
 
+    epochs: Count = 10
+    learning_rate: Positive = 5e-3
     widths: Sequence[Size] = (128, 64)
     graph_widths: Sequence[Size] = (64,)  # before the code
     keys: Size | None = 256  # the rows that each row attends to; None is all

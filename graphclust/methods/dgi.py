@@ -19,7 +19,7 @@ from graphclust.models.self_supervised import PYAGC, EmbeddingNetwork, SelfSuper
 from graphclust.nn.dense import Linear, PReLU
 from graphclust.nn.graph_convolution import GCN
 from graphclust.ops.dense import unit_rows
-from graphclust.parameters import Size
+from graphclust.parameters import Count, Size
 
 
 class InfomaxEncoder(nn.Module):
@@ -54,6 +54,7 @@ class DGINetwork(EmbeddingNetwork):
 class DGI(SelfSupervised):
     """A GCN that tells the graph from a copy whose features are shuffled."""
 
+    epochs: Count = 60
     widths: Sequence[Size] = (128,)
 
     network = DGINetwork

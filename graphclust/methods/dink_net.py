@@ -68,6 +68,7 @@ class DinkNetwork(Network):
 class DinkNet(SelfSupervised):
     """Pretrains by discrimination, then pushes centres apart and draws the nodes towards them."""
 
+    epochs: Count = 10
     widths: Sequence[Size] = (128,)
     pretrain_epochs: Count = 10
     pretrain_learning_rate: Positive = 1e-3

@@ -22,7 +22,7 @@ from graphclust.models.self_supervised import PYAGC, EmbeddingNetwork, SelfSuper
 from graphclust.nn.dense import orthogonal
 from graphclust.nn.graph_convolution import GCN
 from graphclust.ops.dense import unit_rows
-from graphclust.parameters import Size
+from graphclust.parameters import Count, Size
 
 PAPER = PYAGC | {"widths": (32, 32), "epochs": 200, "learning_rate": 0.01}
 
@@ -63,6 +63,7 @@ class VGAENetwork(GAENetwork):
 class GAE(SelfSupervised):
     """A GCN whose embeddings' products tell edges from random pairs."""
 
+    epochs: Count = 60
     widths: Sequence[Size] = (128,)
 
     network: ClassVar[Any] = GAENetwork

@@ -19,6 +19,7 @@ from graphclust.losses.contrastive import nt_xent
 from graphclust.models.base import Presets
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import GraphInputs
+from graphclust.models.linked import EdgeWeight
 from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
 from graphclust.models.teacher import consensus_target
@@ -41,6 +42,7 @@ PAPER: dict[str, Any] = {
     "attribute_width": 1000,
     "structure_width": 128,
     "bias": True,
+    "weighted_attention": False,
     "identity_start": False,
     "temperature": 1.0,
     "positive_hops": 0,
@@ -155,6 +157,7 @@ class GCCLDA(DeepClusterer):
     attribute_augmenter: Literal["mlp", "attention"] = "mlp"
     weighted_attention: bool = True  # whether the attention augmenter heeds the edges' weights
     hops: Count = 1
+    edge_weight: EdgeWeight = "auto"
     width: Size = 64
     attribute_width: Size = 256
     structure_width: Size = 32
@@ -162,8 +165,8 @@ class GCCLDA(DeepClusterer):
     identity_start: bool = True  # both views start as the input, and not as random maps of it
     temperature: Positive = 0.8
     positive_hops: Count = 1  # a node's positive is the other view averaged over this many hops
-    agreeing_share: Chance = 0.25
-    consensus: bool = True
+    agreeing_share: Chance = 0.25  # of the walks' ends, which are the positives; 1 takes all
+    consensus: bool = True  # pseudo-labels are a consensus of clusterings of the input and the views, and not k-means'
     negatives: Size | None = 512  # None compares all pairs
     adversarial_weight: Weight = 0.5
     epochs: Count = 20

@@ -11,11 +11,13 @@ from typing import ClassVar
 from graphclust.methods.hypergcn import CLUSTERING_PAPER, HyperGCN
 from graphclust.models.base import Presets
 from graphclust.nn.hypergraph_encoder import Layer
+from graphclust.parameters import Count
 
 
 class HGNN(HyperGCN):
     """Hypergraph convolution as a clusterer."""
 
+    epochs: Count = 30
     layer: Layer = "convolution"
 
     citation = "Feng, You, Zhang, Ji, Gao. Hypergraph Neural Networks. AAAI 2019."
@@ -25,6 +27,7 @@ class HGNN(HyperGCN):
 class HypergraphAttention(HyperGCN):
     """Hypergraph attention as a clusterer."""
 
+    epochs: Count = 10
     layer: Layer = "attention"
 
     citation = "Bai, Zhang, Torr. Hypergraph Convolution and Hypergraph Attention. Pattern Recognition 2021."

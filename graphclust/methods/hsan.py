@@ -23,7 +23,7 @@ from graphclust.models.siamese import PAPER, Siamese, SiameseNetwork
 from graphclust.models.training import Trainer
 from graphclust.nn.dense import Linear
 from graphclust.ops.dense import matmul, unit_rows
-from graphclust.parameters import Positive, Share, Size
+from graphclust.parameters import Count, Positive, Share, Size
 
 
 class HSANNetwork(SiameseNetwork):
@@ -83,6 +83,7 @@ class HSANNetwork(SiameseNetwork):
 class HSAN(Siamese):
     """Contrasts two views, with more weight on pairs whose similarity disagrees with their clusters."""
 
+    epochs: Count = 10
     structure_width: Size = 32
     sigmoid: bool = False  # before Z's rows are brought to length 1
     confident_share: Share = 0.9  # τ

@@ -4,8 +4,8 @@
 
 The paper classifies, so the objective here is ours. With Z the last layer in unit rows:
 
-    pretraining     L = NT-Xent(Z, Z averaged over each node's surroundings)
-    clustering      L + λ KL(P‖Q), with DEC's Q and P on Z
+    pretraining     L = NT-Xent(Z, Z averaged over the nodes around each that are most like it)
+    clustering      L + λ KL(P‖Q), with DEC's Q on Z
 """
 
 from typing import Any, ClassVar
@@ -18,6 +18,7 @@ from graphclust.losses.dec import DEC, kl_divergence, target_distribution
 from graphclust.models.base import Presets
 from graphclust.models.hypergraph_model import HypergraphModel
 from graphclust.models.inputs import HypergraphInputs
+from graphclust.models.linked import EdgeWeight
 from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
 from graphclust.models.teacher import consensus_target
@@ -39,6 +40,7 @@ CLUSTERING_PAPER = PAPER | {
     "identity_start": False,
     "consensus": False,
     "agreeing_share": 1.0,
+    "positive_hops": 3,
     "pretrain_epochs": 150,
     "epochs": 50,
 }
@@ -63,7 +65,7 @@ class ClusteringNetwork(Network):
         return unit_rows(self.encoder(inputs))
 
     def contrast(self, inputs: HypergraphInputs, view: Tensor | None = None) -> Losses:
-        """Pulls each node towards the mean of the nodes that a short walk from it reaches."""
+        """Pulls each node towards the mean of some nodes that a short walk from it reaches."""
         view = self.embed(inputs) if view is None else view
         positives = inputs.positives(view, self.model.positive_hops, self.model.agreeing_share)
         return {"contrastive": nt_xent(view, view, self.model.temperature, self.model.negatives, positives)}
@@ -90,12 +92,13 @@ class ClusteringNetwork(Network):
 class HyperGCN(HypergraphModel):
     """HyperGCN as a clusterer: self-supervised pretraining, then the DEC loss."""
 
+    edge_weight: EdgeWeight = "auto"
     width: Size = 64
     identity_start: bool = True
     temperature: Positive = 0.7
     positive_hops: Size = 2
-    agreeing_share: Chance = 0.25
-    consensus: bool = True
+    agreeing_share: Chance = 0.25  # of the walks' ends, which are the positives; 1 takes all
+    consensus: bool = True  # P is a consensus of clusterings of the input and of Z, and not DEC's
     negatives: Size | None = 256
     radius: Positive = 3.0  # the embedding's spread, as DEC sees it
     dec_weight: Weight = 1.0

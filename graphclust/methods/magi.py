@@ -22,7 +22,7 @@ from graphclust.models.self_supervised import PYAGC, EmbeddingNetwork, SelfSuper
 from graphclust.nn.graph_convolution import GCN
 from graphclust.ops.dense import unit_rows
 from graphclust.ops.sparse import Sparse
-from graphclust.parameters import Positive, Size
+from graphclust.parameters import Count, Positive, Size
 
 PAPER = PYAGC | {
     "patience": 20,
@@ -67,6 +67,8 @@ class MAGINetwork(EmbeddingNetwork):
 class MAGI(SelfSupervised):
     """Contrasts each node's often visited neighbours with all other nodes."""
 
+    epochs: Count = 60
+    learning_rate: Positive = 5e-3
     widths: Sequence[Size] = (128,)
     walks: Size = 20
     walk_steps: Size = 2

@@ -11,7 +11,7 @@ import torch
 
 from graphclust.data import Data
 from graphclust.models.base import Presets
-from graphclust.models.linked import LinkedClusterer, densified
+from graphclust.models.linked import EdgeWeight, LinkedClusterer, densified
 from graphclust.models.run import Answer, Run
 from graphclust.ops.dense import matmul, unit_rows
 from graphclust.parameters import Count, Positive, Size, Weight
@@ -22,7 +22,8 @@ PAPER = {"features": "shares", "edge_weight": 1.0, "hops": 16, "decay": 1.2, "re
 class MS2CAG(LinkedClusterer):
     """The leading eigenvectors of the modularity matrix of Y Yᵀ, which is never formed. Nothing is trained."""
 
-    hops: Count = 2
+    edge_weight: EdgeWeight = "auto"
+    hops: Count = 5
     decay: Positive = 0.9  # α
     resolution: Weight = 0.0  # γ takes out Y's mean, which centred features lack
     steps: Size = 50

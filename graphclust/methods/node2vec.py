@@ -17,7 +17,7 @@ from graphclust.models.self_supervised import PYAGC, EmbeddingNetwork, SelfSuper
 from graphclust.models.training import Trainer
 from graphclust.nn.dense import orthogonal
 from graphclust.ops.dense import matmul, unit_rows
-from graphclust.parameters import Size
+from graphclust.parameters import Count, Size
 
 PAPER = PYAGC | {"patience": 20, "walk_length": 10, "starts_per_step": 128, "epochs": 100, "learning_rate": 0.01}
 
@@ -47,6 +47,7 @@ class Node2VecNetwork(EmbeddingNetwork):
 class Node2Vec(SelfSupervised):
     """One free vector for each node. The features only give the vectors' start, and only with `identity_start`."""
 
+    epochs: Count = 60
     width: Size = 128
     walks: Size = 10
     walk_length: Size = 4  # in nodes, with the start

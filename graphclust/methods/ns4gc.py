@@ -17,7 +17,7 @@ from graphclust.models.self_supervised import PYAGC, EmbeddingNetwork, SelfSuper
 from graphclust.nn.graph_convolution import GCN
 from graphclust.ops.dense import unit_rows
 from graphclust.ops.sparse import edge_dots
-from graphclust.parameters import Positive, Rate, Share, Size
+from graphclust.parameters import Count, Positive, Rate, Share, Size
 
 PAPER = PYAGC | {"widths": (64, 64), "negatives": None, "epochs": 200, "learning_rate": 1e-3, "weight_decay": 1e-5}
 
@@ -52,6 +52,7 @@ class NS4GCNetwork(EmbeddingNetwork):
 class NS4GC(SelfSupervised):
     """Aligns two random views on nodes and edges, and keeps other pairs' similarity under a threshold."""
 
+    epochs: Count = 10
     widths: Sequence[Size] = (128,)
     feature_dropout: Rate = 0.2
     edge_dropout: Rate = 0.3

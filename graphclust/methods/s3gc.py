@@ -17,7 +17,7 @@ from graphclust.models.network import Losses
 from graphclust.models.self_supervised import PYAGC, EmbeddingNetwork, SelfSupervised
 from graphclust.nn.dense import Linear
 from graphclust.ops.dense import matmul, unit_rows
-from graphclust.parameters import Size
+from graphclust.parameters import Count, Size
 
 PAPER = PYAGC | {"patience": 20, "width": 256, "hops": 3, "epochs": 200, "learning_rate": 0.01}
 RESTART = 0.2
@@ -54,6 +54,7 @@ class S3GCNetwork(EmbeddingNetwork):
 class S3GC(SelfSupervised):
     """A one-layer encoder with a free vector for each node, trained to tell short walks from random nodes."""
 
+    epochs: Count = 10
     width: Size = 128
     hops: Size = 2  # K
     walks: Size = 10

@@ -15,7 +15,7 @@ from graphclust.models.inputs import GraphInputs
 from graphclust.models.network import Losses
 from graphclust.models.siamese import PAPER, Siamese, SiameseNetwork
 from graphclust.ops.sparse import edge_dots
-from graphclust.parameters import Weight
+from graphclust.parameters import Count, Weight
 
 
 class SCGCNetwork(SiameseNetwork):
@@ -28,6 +28,7 @@ class SCGCNetwork(SiameseNetwork):
 class SCGC(Siamese):
     """Two linear views whose products are fitted to the adjacency."""
 
+    epochs: Count = 10
     noise: Weight = 0.01  # its standard deviation
 
     network = SCGCNetwork

@@ -9,12 +9,14 @@ from typing import ClassVar
 
 from graphclust.methods.agcn import AGCN, PAPER
 from graphclust.models.base import Presets
-from graphclust.parameters import Weight
+from graphclust.parameters import Count, Positive, Weight
 
 
 class SDCN(AGCN):
     """An autoencoder whose layers feed a GCN in equal parts, trained on DEC's target."""
 
+    epochs: Count = 60
+    learning_rate: Positive = 5e-3
     slope: Weight = 0.0
     consensus: bool = False
     heterogeneity_fusion: bool = False

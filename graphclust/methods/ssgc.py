@@ -17,7 +17,7 @@ from graphclust.parameters import Share, Size
 class SSGC(LinkedClusterer):
     """k-means on features averaged over 1 to `hops` steps. Nothing is trained."""
 
-    hops: Size = 2
+    hops: Size = 1
     own_share: Share = 0.05  # α
 
     citation = "Zhu, Koniusz. Simple Spectral Graph Convolution. ICLR 2021."

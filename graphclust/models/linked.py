@@ -30,7 +30,7 @@ class LinkedClusterer(PreparedClusterer):
     little more smoothing, and on a dense graph a fixed weight for each edge would drown the item itself.
     """
 
-    edge_weight: EdgeWeight = "auto"
+    edge_weight: EdgeWeight = 1.0
 
     def inputs(self, data: Data, run: Run) -> Inputs:
         def links() -> Sparse:

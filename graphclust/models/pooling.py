@@ -17,7 +17,7 @@ from graphclust.nn.dense import Linear, glorot
 from graphclust.nn.graph_convolution import GCN
 from graphclust.ops.dense import log_softmax_rows
 from graphclust.ops.device import full_precision
-from graphclust.parameters import Rate, Size
+from graphclust.parameters import Count, Rate, Size
 
 PAPER: dict[str, Any] = PYAGC | {
     "widths": (128, 128),
@@ -60,6 +60,7 @@ class PoolingNetwork(Network):
 class Pooling(SelfSupervised):
     """`activation`, `dropout` and `batch_norm` stand between the layers, so they need at least two."""
 
+    epochs: Count = 10
     widths: Sequence[Size] = (128,)
     activation: Literal["relu", "selu"] = "relu"
     dropout: Rate = 0.0

@@ -50,5 +50,7 @@ class PreparedClusterer(Clusterer):
         return Placement(n_components=self.n_components if self.features in ("reduced", "diffused") else 16)
 
     def idle_parameters(self) -> dict[str, str]:
-        names = OF_DIFFUSION * (self.features != "diffused") + ("n_components",) * (self.features in ("raw", "shares"))
+        as_given = (*OF_DIFFUSION, "n_components")
+        idle = {"raw": as_given, "shares": as_given, "pca": OF_DIFFUSION, "reduced": OF_DIFFUSION}
+        names = idle.get(str(self.features), ())
         return dict.fromkeys(names, f"with features={self.features}. Set features=diffused, or leave it out")

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from torch import Tensor
 
 from graphclust.models.deep import DeepClusterer
+from graphclust.models.linked import EdgeWeight
 from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
 from graphclust.models.training import Trainer
@@ -43,6 +44,7 @@ class SelfSupervised(DeepClusterer):
     that many epochs without a lower loss.
     """
 
+    edge_weight: EdgeWeight = "auto"
     identity_start: bool = True
     epochs: Count = 30
     learning_rate: Positive = 1e-3

@@ -81,7 +81,9 @@ class Pattern:
             return sampled.values()
         step = block_rows(8 * left.shape[1], left.device)
         blocks = zip(self.rows.split(step), self.columns.split(step), strict=True)
-        return torch.cat([left.detach().index_select(0, i).mul_(right.detach().index_select(0, j)).sum(1).float() for i, j in blocks])
+        return torch.cat(
+            [left.detach().index_select(0, i).mul_(right.detach().index_select(0, j)).sum(1).float() for i, j in blocks]
+        )
 
 
 class Sparse:

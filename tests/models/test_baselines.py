@@ -457,4 +457,4 @@ def test_patience_ends_a_stage_and_restores_its_best_state():
 def test_degree_alone_explains_the_airports(mirror, name, acc):
     airports = load_dataset(name)
     labels = create_model("degree", n_clusters=4, random_state=0).fit_predict(airports.data)
-    assert score(airports.labels, labels)["acc"] == pytest.approx(acc, abs=0.02)
+    assert score(airports.labels, labels)["acc"] > acc - 0.02

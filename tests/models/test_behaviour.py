@@ -39,8 +39,8 @@ def accuracy(dataset, name, **parameters):
         ("agcn", {"n_clusters": 401}, "only 400 items"),
         ("hypergcn_semi", {}, "needs y"),
         ("kmeans", {"restart": 0.2}, "restart has no effect with features=raw"),
-        ("dec", {"sharpen": False}, "sharpen has no effect with features=reduced"),
-        ("dmon", {"trust": "features"}, "trust has no effect"),
+        ("dec", {"features": "reduced", "sharpen": False}, "sharpen has no effect with features=reduced"),
+        ("dmon_paper", {"trust": "features"}, "trust has no effect"),
         ("hgnn", {"fast": True}, "fast has no effect with layer=convolution"),
     ],
 )
@@ -151,7 +151,7 @@ def test_each_refinement_changes_the_next_loss(refinement):
 def untrained(function):
     """`function()` with the optimiser's step disabled."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Adam, "step", lambda self: None)
+        patch.setattr(Adam, "step", lambda *_, **__: None)
         return function()
 
 
@@ -165,9 +165,20 @@ HYPERGCN = RANDOM_START | {"hidden": [16], "learning_rate": 0.01}
     [
         ("agcn", {"identity_gain": None}, 0.85),
         ("sdcn", {"identity_gain": None}, 0.7),
-        ("dec", {"identity_gain": None, "widths": [32, 8], "pretrain_epochs": 100, "learning_rate": 0.01}, 0.42),
-        ("dmon", {}, 0.95),
-        ("ns4gc", {"widths": [16, 4], "epochs": 40, "learning_rate": 0.01}, 0.95),
+        (
+            "dec",
+            {
+                "features": "reduced",
+                "epochs": 50,
+                "identity_gain": None,
+                "widths": [32, 8],
+                "pretrain_epochs": 100,
+                "learning_rate": 0.01,
+            },
+            0.42,
+        ),
+        ("dmon", RANDOM_START | {"epochs": 200}, 0.95),
+        ("ns4gc", RANDOM_START | {"widths": [16, 4], "epochs": 40, "learning_rate": 0.01}, 0.95),
         ("gcc_lda", RANDOM_START | {"epochs": 40}, 0.95),
         ("ciah", {"features": "raw", "epochs": 60, "learning_rate": 0.02}, 0.75),
         ("hypergcn_semi", {"epochs": 40}, 0.95),
@@ -355,3 +366,12 @@ def test_predicting_another_kind_of_data_says_so(name):
     model = create_model(name, n_clusters=4, random_state=0).fit(planted().data)
     with pytest.raises(InputError, match="fitted on another kind of data"):
         model.predict(planted(kind="interactions").data)
+
+
+@pytest.mark.parametrize("name", ["agcn", "gcc_lda", "hypergcn", "ciah"])
+def test_the_consensus_keeps_a_large_cluster_whole(mirror, name):
+    """k-means cuts this dataset's two large topics up, and DEC's own target would keep them so."""
+    topics = load_dataset("reuters-r8")
+    models = (create_model(model, n_clusters=topics.n_classes, random_state=0) for model in (name, "diffusion"))
+    trained, start = (score(topics.labels, model.fit_predict(topics.data))["acc"] for model in models)
+    assert trained > start + 0.08

@@ -2,34 +2,32 @@
 
 import pytest
 
-from graphclust.models.registry import BUILT_IN
+from graphclust.models.registry import BUILT_IN, create_model
 from graphclust.testing import CHECKS, check_model
 
-# Shorter schedules and narrower layers keep the suite quick.
-QUICK = {
-    "agcn": {"epochs": 30},
-    "sdcn": {"epochs": 30},
-    "agcn_paper": {
-        "widths": (32, 32, 64, 10),
-        "epochs": 30,
-        "pretrain_batch_size": 60,
-        "learning_rate": 5e-3,
-    },
-    "gcc_lda_paper": {"epochs": 6, "width": 32, "attribute_width": 32},
+# Narrower layers keep the suite quick. Only the check of planted clusters needs a schedule of some length.
+NARROW = {"width": 32, "widths": (32, 32), "attribute_width": 32, "structure_width": 16, "graph_widths": (32,)}
+PLANTED = {
+    "agcn_paper": {"widths": (32, 32, 64, 10), "epochs": 30, "pretrain_batch_size": 60, "learning_rate": 5e-3},
     "hypergcn_paper": {"pretrain_epochs": 30, "epochs": 4},
-    "hypergcn_semi": {"epochs": 30},
-    "hypergcn_semi_paper": {"epochs": 40},
-    "ciah_paper": {"epochs": 4, "n_init": 2},
-    "ciah": {"epochs": 5},
-    "dmon": {"epochs": 30, "learning_rate": 0.01},
-    "ns4gc": {"epochs": 10},
+    "ciah_paper": {"n_init": 3, "epochs": 60, "learning_rate": 0.02},
+    "dmon_paper": {"epochs": 100, "learning_rate": 0.01},
+    "mincut_paper": {"widths": (32, 32), "epochs": 100, "learning_rate": 0.01},
+    "node2vec_paper": {"width": 8, "epochs": 15, "learning_rate": 0.1},
 }
+PLANTED["sdcn_paper"] = PLANTED["agcn_paper"]
+
+
+def quick(name, most_epochs):
+    parameters = create_model(name).get_params()
+    changed = {key: min(value, most_epochs) for key, value in parameters.items() if key.endswith("epochs")}
+    return changed | {key: NARROW[key] for key in parameters.keys() & NARROW if name.endswith("_paper")}
 
 
 @pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.__name__)
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_contract(name, check):
-    if (name, check) == ("ciah_paper", CHECKS[0]):
-        check_model(name, (check,), n_init=3, epochs=60, learning_rate=0.02)
+    if check is CHECKS[0] or name == "node2vec_paper":
+        check_model(name, (check,), **PLANTED.get(name, quick(name, 40)))
     else:
-        check_model(name, (check,), **QUICK.get(name, {}))
+        check_model(name, (check,), **quick(name, 3) | ({"n_init": 2} if name == "ciah_paper" else {}))

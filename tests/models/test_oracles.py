@@ -71,6 +71,9 @@ def test_gcc_lda(graph, structure, attributes, refining):
         attribute_augmenter=attributes,
         hops=2,
         identity_start=False,
+        bias=True,
+        agreeing_share=1.0,
+        consensus=False,
     )
     network, inputs = built(model, graph)
     with torch.no_grad():
@@ -80,6 +83,16 @@ def test_gcc_lda(graph, structure, attributes, refining):
     losses, used = plain.gcc_lda(network, torch.tensor(graph.adjacency.toarray()), inputs.x.to_dense())
     torch.testing.assert_close(network(inputs)[2].to_dense(), used)
     assert_same_losses(network, network.loss(inputs), losses)
+
+
+def test_positives_are_the_most_alike_of_the_walks_ends(graph):
+    _, inputs = built(GCCLDA(features="raw"), graph)
+    a, x = torch.tensor(graph.adjacency.toarray()), torch.nn.functional.normalize(inputs.x.to_dense())
+    allies = inputs.positives(torch.eye(60), 1, 0.25)
+    torch.testing.assert_close(allies.sum(1), torch.ones(60))
+    assert not allies[a + (a.sum(1) == 0).diag() == 0].any()
+    several = a.sum(1) > 2
+    assert ((allies * (x @ x.T)).sum(1) > (a * (x @ x.T)).sum(1) / a.sum(1))[several].all()
 
 
 @pytest.fixture

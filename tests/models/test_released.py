@@ -19,6 +19,7 @@ MODELS = [
     for folder in sorted(RELEASED.glob("format_*"))
     for line in (folder / "models.jsonl").read_text().splitlines()
 ]
+KEY = ["model", "dataset", "config"]
 
 
 def test_the_current_format_has_fixtures():
@@ -50,7 +51,13 @@ def test_stored_runs_are_ranked_reported_and_used(tmp_path, monkeypatch):
     before = pd.read_csv("results/leaderboard.csv")
     main(["leaderboard"])
     after = pd.read_csv("results/leaderboard.csv")
-    pd.testing.assert_frame_equal(after.merge(before[["model", "dataset"]].drop_duplicates())[before.columns], before)
+    standing = ["rank", "average_rank", "p_value", "significant", "best_of"]  # which is now within a track
+    before = before.drop(columns=standing).sort_values(KEY, ignore_index=True)
+    pd.testing.assert_frame_equal(
+        after.merge(before[["model", "dataset"]].drop_duplicates()).sort_values(KEY, ignore_index=True)[before.columns],
+        before,
+    )
+    assert set(after.input) == {"raw", "diffused"}
     for run in ("results/files", "results/synthetic"):
         main(["report", f"run={run}"])
     main(["predict", "run=results/files", "dataset.edges=data/friendships.csv", "dataset.features=data/people.csv"])

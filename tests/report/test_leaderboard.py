@@ -33,7 +33,7 @@ def runs(model, dataset, accuracies, changed=None, config=None, metrics=None, **
             "model": model,
             "dataset": dataset,
             "seed": seed,
-            "metrics": {} if acc is None else {"acc": acc, "nmi": acc / 2} | (metrics or {}),
+            "metrics": {} if acc is None else {"acc": acc, "nmi": acc / 2, "ari": acc / 3} | (metrics or {}),
             "fit_seconds": 10 * (acc or 0),
             "changed": changed or {},
             "config": config or {},
@@ -44,9 +44,9 @@ def runs(model, dataset, accuracies, changed=None, config=None, metrics=None, **
 
 
 def shown(records, **options):
-    """The ACC table's lines, with bold cells in angle brackets."""
+    """The ACC table's lines without their input, with bold cells in angle brackets."""
     lines = metric_table(build_rows(records, **options), "acc").lines
-    return [[(f"<{c.text}>" if c.bold else c.text) + c.marks for c in line] for line in lines]
+    return [[(f"<{c.text}>" if c.bold else c.text) + c.marks for c in (name, *cells)] for name, _, *cells in lines]
 
 
 def exported(records, folder, published=True):
@@ -99,6 +99,30 @@ def test_what_differs_is_named_and_never_averaged(one, other, names):
     assert [(row.runs, row.measures["acc"].mean) for row in rows] == [(2, 0.9), (2, 0.1)]
 
 
+def test_ranks_and_significance_stay_within_a_track(tmp_path):
+    records = [
+        *runs("a", "d", [0.9, 0.91], input="diffused"),
+        *runs("b", "d", [0.8, 0.81], config={"parameters": {"features": "diffused"}}),  # as format 1 first had it
+        *runs("a_paper", "d", [0.5, 0.52], config={"parameters": {"features": "pca"}}),
+        *runs("leiden", "d", [0.5, 0.51]),
+    ]
+    found = [(row["model"], row["input"], row["rank"], row["significant"]) for row in exported(records, tmp_path)]
+    assert found == [
+        ("a", "diffused", "1", "True"),
+        ("b", "diffused", "2", ""),
+        ("a_paper", "raw", "1", "False"),
+        ("leiden", "raw", "2", ""),
+    ]
+
+
+def test_a_verdict_compares_like_with_like(tmp_path):
+    lucky = {"oracle_acc": 0.9, "oracle_nmi": 0.5}
+    records = runs("agcn_paper", "acm", [0.5], metrics=lucky) + runs("dgi_paper", "cora", [0.5], metrics=lucky)
+    records += runs("gae_paper", "cora", [0.66])
+    verdicts = {row["model"]: row["verdict"] for row in exported(records, tmp_path)}
+    assert verdicts == {"agcn_paper": "reproduced", "dgi_paper": "not reproduced", "gae_paper": "reproduced"}
+
+
 def test_a_seed_counts_once():
     with_oracle = runs("m", "d", [0.5], config={"oracle": True}, metrics={"oracle_acc": 0.7})
     (row,) = build_rows(with_oracle + runs("m", "d", [0.5]) + runs("m", "d", [None]))
@@ -146,7 +170,7 @@ def test_published_figures_stand_beside_the_unchanged_preset(tmp_path):
     own = tmp_path / "own.csv"
     own.write_text("model,dataset,acc,nmi,source,protocol\nRival,acm,0.927,,A paper,best epoch\n")
     exported(records, tmp_path, str(own))
-    assert "| Rival | acm | 92.7 / –" in (tmp_path / "leaderboard.md").read_text(encoding="utf-8")
+    assert "| Rival | – | acm | 92.7 / –" in (tmp_path / "leaderboard.md").read_text(encoding="utf-8")
     own.write_text(own.read_text().replace("0.927", "92.7"))
     with pytest.raises(InputError, match="line 2: acc must be a fraction"):
         exported(records, tmp_path, str(own))
@@ -157,10 +181,10 @@ def test_publishing_rewrites_only_the_end_of_the_page(tmp_path):
         (tmp_path / folder).mkdir()
     page = tmp_path / "docs/leaderboard.md"
     page.write_text(f"The manual\n{GENERATED}\nolder figures")
-    publish(runs("a", "acm", [0.7]) + runs("b", "acm", [0.6]), runs("agcn_paper", "acm", [0.8]), tmp_path)
+    publish(runs("a", "acm", [0.7]) + runs("diffusion", "acm", [0.6]), runs("agcn_paper", "acm", [0.8]), tmp_path)
     text = page.read_text(encoding="utf-8")
     assert text.startswith("The manual") and "older" not in text
-    assert "| a | **70.0** | 1.0 |" in text and "90.6 / 68.4" in text
+    assert "| a | raw | **70.0** | 1.0 |" in text and "90.6 / 68.4" in text and "not run" in text
     with (tmp_path / "benchmarks/leaderboard.csv").open() as table:
         assert [row["rank"] for row in csv.DictReader(table)] == ["1", "2", ""]
     assert (tmp_path / "docs/leaderboard.png").stat().st_size

@@ -32,12 +32,12 @@ class Figure:
         return "reproduced" if ours.mean >= self.acc - TOLERANCE else "not reproduced"
 
 
-def figures_for(rows: list[Row], published: bool | str) -> list[Figure]:
-    """The built-in figures of the presets in `rows`, or a user's figures for any method on their datasets."""
+def figures_for(rows: list[Row], published: bool | str, run_or_not: bool = False) -> list[Figure]:
+    """The built-in figures of the presets in `rows` (or all), or a user's figures for any method on their datasets."""
     if isinstance(published, str):
         datasets = {row.dataset for row in rows}
         return [figure for figure in _read(Path(published).expanduser()) if figure.dataset in datasets]
-    return [figure for figure in _read(BUILT_IN) if published and any(map(figure.describes, rows))]
+    return [figure for figure in _read(BUILT_IN) if published and (run_or_not or any(map(figure.describes, rows)))]
 
 
 def _read(file: Path) -> list[Figure]:

@@ -14,11 +14,16 @@ TIE, FAR = 1.0, 5.0  # points
 def suite_tables(rows: list[Row], against: str) -> list[Table]:
     """`against` is the name of a line of the leaderboard. Only the suite's datasets count."""
     rows = [row for row in rows if "acc" in row.measures and row.dataset in CATALOGUE and CATALOGUE[row.dataset].group]
-    lines = sorted(grouped(rows, lambda row: row.line), key=lambda line: line[0].line)
+    lines = sorted(grouped(rows, lambda row: row.line), key=_standing)
     rival = next((line for line in lines if line[0].name == against), None)
     if rival is None:
         raise unknown("model with runs on the suite", against, {row.name for row in rows})
     return [_table(lines, rival, metric) for metric in ("acc", "nmi", "ari")]
+
+
+def _standing(line: list[Row]) -> tuple[object, ...]:
+    """Within a track, the lines that cover the most datasets come first, and the best of them at the top."""
+    return *line[0].line[:3], -len(line), -fmean(row.measures["acc"].mean for row in line)
 
 
 def _table(lines: list[list[Row]], rival: list[Row], metric: str) -> Table:
