@@ -14,7 +14,7 @@ run: setup
 	$(BIN)/python -m graphclust
 
 test: setup
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4
 
 lint: setup
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ MOST_AXES = 192
 
 def consensus(found: Sequence[np.ndarray], k: int, device: torch.device) -> Tensor:
     """Items x k: how the candidates vote for each cluster of their consensus."""
-    members = sp.hstack([indicator(labels) for labels in found], format="csr")
+    members = _members(found)
     sample = members[torch.randperm(members.shape[0])[: max(ROWS, 10 * k)].numpy()]
     # A cluster counts for as much as the other candidates leave it whole.
     shared = sp.csr_array(sample.T @ sample)
@@ -53,7 +53,7 @@ def support(found: Sequence[np.ndarray], clusters: Tensor, k: int) -> Tensor:
 
     Unweighted, this is close to the chance of being right. The weighted votes are far too sure.
     """
-    members = sp.hstack([indicator(labels) for labels in found], format="csr")
+    members = _members(found)
     held = (members.T @ indicator(clusters.cpu().numpy(), k)).toarray()
     shares = members @ (held / held.sum(1, keepdims=True).clip(min=1)) / len(found)
     return led_by(torch.from_numpy(shares).float().to(clusters.device), clusters)
@@ -63,6 +63,11 @@ def led_by(shares: Tensor, clusters: Tensor) -> Tensor:
     """Probabilities in which each item's cluster is the likeliest, if only just."""
     shares = shares.scatter(1, clusters[:, None], 1.001 * shares.amax(1, keepdim=True) + 1e-6)
     return shares.div_(shares.sum(1, keepdim=True))
+
+
+def _members(found: Sequence[np.ndarray]) -> sp.csr_array:
+    """Items x all the candidates' clusters."""
+    return sp.hstack([indicator(labels) for labels in found], format="csr")
 
 
 def _without_slivers(similarity: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:

@@ -157,6 +157,8 @@ def untrained(function):
 
 # The default presets start from a good answer. From a narrow random start, only training can give one.
 RANDOM_START = {"identity_start": False, "width": 4, "features": "reduced", "learning_rate": 0.02}
+RANDOM_START |= {"edge_weight": 0.6, "agreeing_share": 1.0, "positive_hops": 3}  # these features are not diffused
+ON_RAW = {"identity_start": False, "features": "raw", "edge_weight": 1.0}
 HYPERGCN = RANDOM_START | {"hidden": [16], "learning_rate": 0.01}
 
 
@@ -177,8 +179,8 @@ HYPERGCN = RANDOM_START | {"hidden": [16], "learning_rate": 0.01}
             },
             0.42,
         ),
-        ("dmon", RANDOM_START | {"epochs": 200}, 0.95),
-        ("ns4gc", RANDOM_START | {"widths": [16, 4], "epochs": 40, "learning_rate": 0.01}, 0.95),
+        ("dmon", ON_RAW | {"widths": [64], "epochs": 200}, 0.95),
+        ("ns4gc", ON_RAW | {"widths": [16, 4], "epochs": 40, "learning_rate": 0.01}, 0.95),
         ("gcc_lda", RANDOM_START | {"epochs": 40}, 0.95),
         ("ciah", {"features": "raw", "epochs": 60, "learning_rate": 0.02}, 0.75),
         ("hypergcn_semi", {"epochs": 40}, 0.95),

@@ -57,7 +57,7 @@ def test_stored_runs_are_ranked_reported_and_used(tmp_path, monkeypatch):
         after.merge(before[["model", "dataset"]].drop_duplicates()).sort_values(KEY, ignore_index=True)[before.columns],
         before,
     )
-    assert set(after.input) == {"raw", "diffused"}
+    assert set(after.input) == {"raw", "reduced", "diffused"}
     for run in ("results/files", "results/synthetic"):
         main(["report", f"run={run}"])
     main(["predict", "run=results/files", "dataset.edges=data/friendships.csv", "dataset.features=data/people.csv"])

@@ -1,6 +1,7 @@
 """Files that have a plausible wrong reading get the right one, or a message that names both."""
 
 import gzip
+import io
 import json
 from datetime import date, timedelta
 from pathlib import Path
@@ -232,3 +233,8 @@ def test_weights_of_igraph_and_pyg():
         Data(adj=torch.tensor(expected), num_nodes=34),
     ):
         assert (as_data(source).adjacency.toarray() == expected).all()
+
+
+def test_an_index_that_was_saved_twice_is_no_feature(read, people):
+    twice = pd.read_csv(io.StringIO(people.to_csv())).to_csv(index=False)
+    assert "Unnamed: 0" not in read(features=twice).data.feature_names

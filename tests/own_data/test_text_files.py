@@ -80,6 +80,7 @@ def test_files_without_a_header_lose_no_row(read, content):
         ("Zoë,007\n1,2\n2,007\n", ["007", "1", "2", "Zoë"]),
         ("# source target\n1 2 5\n2 3 6\n", ["1", "2", "3"]),
         ("1,2\n", ["1", "2"]),
+        ("0,1\nann,bob\nbob,cy\n", ["ann", "bob", "cy"]),
         ("0 1 1\n1 0 0\n1 0 0\n", ["0", "1", "2"]),
         ("0;1;1,5\n1;2;2,5\n", ["0", "1", "2"]),
     ],

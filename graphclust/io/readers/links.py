@@ -108,7 +108,9 @@ def _skip_count_line(sheet: Sheet, head: list[Row]) -> None:
     number, cells = head[0].number, list(filter(None, head[0].cells))
     if len(cells) > 3 or not all(map(str.isdecimal, cells)) or number == sheet.numbers[-1]:
         return
-    if len(cells) == 1 or _are_counts(sheet, number, list(map(int, cells))):
+    if cells in (["0", "1"], ["0", "1", "2"]) and not any(is_number(c) for row in head[1:] for c in row.cells[:2]):
+        sheet.skip(sheet.numbers == number, "pandas' numbers of the columns")
+    elif len(cells) == 1 or _are_counts(sheet, number, list(map(int, cells))):
         sheet.skip(sheet.numbers == number, "the counts of nodes and edges")
 
 

@@ -28,7 +28,8 @@ def kind_of(table: Table, column: str) -> str:
     cells = table.columns[column]
     if pa.types.is_list(cells.type):
         return "tags"
-    if column in table.categorical or roles.names_a_code(column):
+    # The row index of an earlier to_csv is no measurement.
+    if column in table.categorical or roles.names_a_code(column) or column.startswith("Unnamed: 0"):
         return "category"
     if (cells.type == pa.float64() and not cells.null_count) or mostly_numbers(table, column):
         return "category" if _is_padded(cells) else "number"
