@@ -45,7 +45,7 @@ def their_model(name, ours, n_features, k):
         return models.SSGC(ours.own_share, ours.hops)
     if name == "ms2cag":
         return models.MS2CAG(k, ours.hops, ours.decay, ours.resolution, ours.steps)
-    width = ours.widths[-1]
+    width = ours.widths[0]
 
     def gnn(kind="gcn", **options):
         return create_tuned_gnn(kind, n_features, width, len(ours.widths), **options)
@@ -55,7 +55,7 @@ def their_model(name, ours, n_features, k):
 
     return {
         "gae": lambda: models.GAE(gnn()),
-        "vgae": lambda: models.VGAE(TwoHeads(gnn(out_channels=2 * width))),
+        "vgae": lambda: models.VGAE(TwoHeads(gnn(out_channels=2 * ours.widths[-1]))),
         "dgi": lambda: models.DGI(width, gnn(act="prelu", act_last=True)),
         "cca_ssg": lambda: models.CCASSG(gnn(), *views()),
         "ns4gc": lambda: models.NS4GC(gnn(), *views()),
@@ -71,7 +71,8 @@ def their_model(name, ours, n_features, k):
 
 def their_labels(name, ours, dataset):
     torch.manual_seed(ours.random_state)
-    x, k = shares(to_matrix(dataset.data.features)).to_dense(), dataset.n_classes
+    x, k = to_matrix(dataset.data.features).to_dense(), dataset.n_classes
+    x = shares(x) if ours.features == "shares" else x
     data = Data(x=x, edge_index=torch.tensor(np.stack(dataset.data.adjacency.nonzero())).long())
     model, options = their_model(name, ours, x.shape[1], k), {}
     if name == "magi":  # their sampler of positives needs pyg-lib, so they are given ours

@@ -75,4 +75,4 @@ class VGAE(GAE):
     """GAE with a normal distribution for each node in place of a point."""
 
     network = VGAENetwork
-    presets: ClassVar[Presets] = {"vgae_paper": PAPER}
+    presets: ClassVar[Presets] = {"vgae_paper": PAPER | {"features": "raw", "widths": (32, 16), "patience": None}}

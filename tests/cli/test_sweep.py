@@ -205,7 +205,7 @@ def test_the_suite_gives_means_by_group_and_wins_and_losses(shell, mirror):
     own, gaps = [acc["leiden", name] for name in names], [acc["leiden", name] - acc["kmeans", name] for name in names]
     counts = [sum(gap > 1 for gap in gaps), sum(gap < -1 for gap in gaps), sum(gap < -5 for gap in gaps)]
     line = next(line for line in out.splitlines() if line.startswith("  leiden"))
-    assert line.split()[1:] == [*(f"{value:.1f}" for value in (*own, sum(own) / 3)), *map(str, counts)]
+    assert line.split()[1:] == ["raw", *(f"{value:.1f}" for value in (*own, sum(own) / 3)), *map(str, counts)]
     assert "Did you mean 'kmeans'" in shell("leaderboard", "against=kmean", code=1).err
 
 

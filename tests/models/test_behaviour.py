@@ -203,7 +203,9 @@ def test_training_is_what_finds_the_clusters(name, parameters, floor):
     assert mean_accuracy() > max(floor, untrained(mean_accuracy) + 0.08)
 
 
-@pytest.mark.parametrize("start", [{}, RANDOM_START | {"epochs": 60}], ids=["default", "random"])
+@pytest.mark.parametrize(
+    "start", [{}, RANDOM_START | {"epochs": 60, "consensus": False, "edge_weight": 1.0}], ids=["default", "random"]
+)
 def test_gcc_lda_weighs_noise_edges_down(start):
     dataset = planted(homophily=1.0)
     noise = sp.random_array((400, 400), density=0.006, rng=0).sign()
