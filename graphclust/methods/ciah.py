@@ -33,7 +33,7 @@ from graphclust.nn.feature_attention import FeatureAttention, pool
 from graphclust.ops.kmeans import squared_distances
 from graphclust.ops.ridge import ridge
 from graphclust.ops.sparse import Sparse, inverse
-from graphclust.parameters import Count, Positive, Share, Size, Weight
+from graphclust.parameters import Chance, Count, Positive, Share, Size, Weight
 from graphclust.preprocessing import Attributes
 
 PAPER: dict[str, Any] = {
@@ -180,7 +180,7 @@ class CIAHNetwork(Network):
         h = self.train()(inputs, with_objects=False)["h"]
         if not model.consensus:
             return self.dec.start(h)
-        self.target = consensus_target([prepared, h / model.radius], inputs, len(self.dec.centres))
+        self.target = consensus_target([h / model.radius, prepared], inputs, len(self.dec.centres), kmeans_votes=3)
         return self.dec.start_at(h, self.target)
 
     def settle(self, inputs: InteractionInputs) -> None:
@@ -216,6 +216,8 @@ class CIAH(DeepClusterer):
     (integrated gradients) are sparse, interactions x `attribute_names_`.
     """
 
+    restart: Chance = 0.05
+    axes_per_cluster: Size = 11  # the attributes' embeddings are fitted to the leading `width` of these
     consensus: bool = True  # P^h is a consensus of clusterings of the start, and not DEC's
     whitening: Share = 0.4  # how far the start's axes are brought to one size
     width: Size = 32

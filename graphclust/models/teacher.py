@@ -18,15 +18,15 @@ from graphclust.preprocessing.candidates import kmeans_candidates
 from graphclust.preprocessing.consensus import consensus
 
 WALKS = 100_000
-KMEANS_VOTES = 2  # for each view. They keep the consensus near k-means unless the other candidates agree
 SOFTNESS = 2.0  # the discriminant's own probabilities are too sure
 
 
 @torch.no_grad()
-def consensus_target(views: list[Tensor], inputs: Inputs, k: int) -> Tensor:
-    """log P, items x k. The first view should be the one that keeps the input's geometry best.
+def consensus_target(views: list[Tensor], inputs: Inputs, k: int, kmeans_votes: int = 2) -> Tensor:
+    """log P, items x k. The first view's best k-means counts `kmeans_votes` times for each view.
 
-    The consensus is found on a sample if need be, and a discriminant spreads it to all items.
+    That keeps the consensus near it, unless the other candidates agree. The consensus is found on a sample if
+    need be, and a discriminant spreads it to all items.
     """
     with full_precision(views[0]):
         whole = len(inputs) <= rules.SAMPLE
@@ -40,7 +40,7 @@ def consensus_target(views: list[Tensor], inputs: Inputs, k: int) -> Tensor:
             [v[rows].float() for v in views],
         )
         found = [labels for sample in samples for labels in kmeans_candidates(sample, k, walks)]
-        found += [kmeans_labels(samples[0], k, 10, SAMPLE)] * (KMEANS_VOTES * len(views))
+        found += [kmeans_labels(samples[0], k, 10, SAMPLE)] * (kmeans_votes * len(views))
         labels = consensus(found, k, rows.device).argmax(1)
         weights = discriminant(torch.cat(samples, dim=1), labels, k, rules.SHRINKAGE)
         weights[-1] += (labels.bincount(minlength=k) + 0.1).log()
