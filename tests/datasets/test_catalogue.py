@@ -114,7 +114,7 @@ def test_the_suite_is_the_mirrors(mirror):
         suite = {row["dataset"]: row["group"] for row in csv.DictReader(file)}
     assert {name: entry.group for name, entry in CATALOGUE.items() if entry.group} == suite
     experiment = (Path(__file__).parents[2] / "conf/experiment/suite.yaml").read_text()
-    assert experiment.split("dataset=")[1].strip().split(",") == list(suite)
+    assert experiment.split("dataset: ")[1].strip().split(",") == list(suite)
 
 
 def test_pins_are_the_mirrors(mirror):
