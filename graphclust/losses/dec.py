@@ -32,9 +32,9 @@ class DEC(nn.Module):
         self.centres = nn.Parameter(nn.init.xavier_normal_(torch.empty(k, width)))
 
     @torch.no_grad()
-    def start(self, embedding: Tensor, restarts: int = 20) -> None:
+    def start(self, embedding: Tensor, restarts: int = 20, squared: bool = True) -> None:
         """Puts the centres where k-means does."""
-        self.centres.copy_(kmeans(embedding, len(self.centres), restarts))
+        self.centres.copy_(kmeans(embedding, len(self.centres), restarts, squared=squared))
 
     @torch.no_grad()
     def start_at(self, embedding: Tensor, log_p: Tensor) -> None:

@@ -15,33 +15,25 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from graphclust.errors import InputError
-from graphclust.losses.dec import DEC, kl_divergence, target_distribution
+from graphclust.losses.dec import kl_divergence, target_distribution
+from graphclust.models import autoencoding
+from graphclust.models.autoencoding import Autoencoding, AutoencodingNetwork
 from graphclust.models.base import Presets
-from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import GraphInputs
 from graphclust.models.linked import EdgeWeight
-from graphclust.models.network import Losses, Network
+from graphclust.models.network import Losses
 from graphclust.models.run import Answer, Run
 from graphclust.models.teacher import consensus_target
-from graphclust.models.training import Trainer
-from graphclust.nn.autoencoder import Autoencoder
 from graphclust.nn.dense import Linear, glorot
 from graphclust.nn.fusion import SLOPE, fuse_pair, fuse_scales
 from graphclust.nn.graph_convolution import convolve
 from graphclust.ops.dense import log_softmax_rows
 from graphclust.parameters import Count, Positive, Size, Weight
 
-PAPER: dict[str, Any] = {
-    "features": "raw",
+PAPER: dict[str, Any] = autoencoding.PAPER | {
     "n_neighbours": 3,
-    "widths": (500, 500, 2000, 10),
     "edge_weight": 1.0,
-    "identity_gain": None,
-    "pretrain_epochs": 30,
-    "pretrain_batch_size": 256,
-    "pretrain_learning_rate": 1e-3,
     "epochs": 200,
-    "learning_rate": 1e-3,
     "lambda1": 0.1,
     "lambda2": 0.01,
     "consensus": False,
@@ -50,19 +42,16 @@ PAPER: dict[str, Any] = {
 }
 
 
-class AGCNNetwork(Network):
-    replayable = True
+class AGCNNetwork(AutoencodingNetwork):
     target: Tensor | None = None  # log P of every node in the data, if it is a consensus
 
     def __init__(self, model: "AGCN", n_features: int, k: int) -> None:
-        super().__init__()
+        super().__init__(model, n_features, k, model.nu)
         self.model, widths = model, list(model.widths)
         self.scales = sorted({scale - 1 for scale in model.scales or range(1, len(widths) + 2)})
         if self.scales[-1] > len(widths):
             raise InputError(f"scales go from 1 to {len(widths) + 1}, but {self.scales[-1] + 1} was given.")
         joined = sum([*widths, widths[-1]][scale] for scale in self.scales) if model.scale_fusion else widths[-1]
-        self.autoencoder = Autoencoder(n_features, widths, model.identity_gain)
-        self.dec = DEC(k, widths[-1], model.nu)
         self.layers = nn.ParameterList(glorot(*sizes) for sizes in pairwise([n_features, *widths]))  # W_i
         self.gates = nn.ParameterList(Linear(2 * width, 2).weight for width in widths[:-1])  # W_i^a
         self.scale_gate = Linear(joined, len(self.scales)).weight  # W^s
@@ -82,13 +71,10 @@ class AGCNNetwork(Network):
         fused, fusion["scales"] = fuse_scales([[*zs, hs[-1]][s] for s in self.scales], self.output, self.scale_gate)
         return hs[-1], log_softmax_rows(a @ fused), fusion
 
-    def reconstruction(self, inputs: GraphInputs) -> Losses:
-        return {"reconstruction": self.autoencoder.error(self.autoencoder.encoder(inputs.x), inputs.x)}
-
     def start_clusters(self, inputs: GraphInputs) -> None:
-        code = self.autoencoder.encoder(inputs.x)
         if not self.model.consensus:
-            return self.dec.start(code)
+            return super().start_clusters(inputs)
+        code = self.autoencoder.encoder(inputs.x)
         self.target = consensus_target([code], inputs, len(self.dec.centres))
         return self.dec.start_at(code, self.target)
 
@@ -107,7 +93,7 @@ class AGCNNetwork(Network):
         return Answer(code, log_z.exp(), {"fusion_weights": fusion})
 
 
-class AGCN(DeepClusterer):
+class AGCN(Autoencoding):
     """An autoencoder and a GCN, fused layer by layer and across scales, trained on DEC's target.
 
     `fusion_weights_` holds each node's weights: `layer_i` has columns for the GCN and the autoencoder,
@@ -118,8 +104,6 @@ class AGCN(DeepClusterer):
     widths: Sequence[Size] = (80, 80, 80, 40)
     identity_gain: Positive | None = 16.0
     pretrain_epochs: Count = 5
-    pretrain_batch_size: Size | None = None
-    pretrain_learning_rate: Positive = 1e-3
     epochs: Count = 40
     learning_rate: Positive = 1e-2
     lambda1: Weight = 0.1  # of KL(P‖Q)
@@ -144,15 +128,3 @@ class AGCN(DeepClusterer):
 
     def build(self, inputs: GraphInputs, run: Run) -> AGCNNetwork:
         return AGCNNetwork(self, inputs.x.shape[1], run.k)
-
-    def train(self, network: AGCNNetwork, trainer: Trainer) -> None:
-        trainer.stage(
-            "pretrain",
-            network.reconstruction,
-            self.pretrain_epochs,
-            self.pretrain_learning_rate,
-            rows_per_step=self.pretrain_batch_size,
-            has_clusters=False,
-        )
-        trainer.evaluate(network.start_clusters)
-        trainer.stage("cluster", network.loss, self.epochs, self.learning_rate)

@@ -101,5 +101,5 @@ class DAEGC(SelfSupervised):
     def train(self, network: DAEGCNetwork, trainer: Trainer) -> None:
         schedule = {"epochs": self.pretrain_epochs, "learning_rate": self.pretrain_learning_rate}
         self.stage(trainer, "pretrain", network.reconstruction, **schedule, has_clusters=False)
-        trainer.evaluate(lambda inputs: network.dec.start(network.embed(inputs), restarts=10))
+        trainer.evaluate(lambda inputs: network.dec.start(network.embed(inputs), 10, self.squared_distances))
         self.stage(trainer, "cluster", network.loss, every=(self.refresh_every, network.refresh))

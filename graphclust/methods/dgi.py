@@ -27,7 +27,7 @@ class InfomaxEncoder(nn.Module):
 
     def __init__(self, n_features: int, widths: Sequence[int], as_identity: bool) -> None:
         super().__init__()
-        self.gcn, self.activation = GCN([n_features, *widths], as_identity), PReLU(widths[-1], as_identity)
+        self.gcn, self.activation = GCN([n_features, *widths], as_identity), PReLU(as_identity)
 
     def forward(self, inputs: GraphInputs) -> Tensor:
         return self.activation(self.gcn(inputs.normalised, inputs.x))

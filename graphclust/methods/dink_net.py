@@ -42,6 +42,9 @@ class DinkNetwork(Network):
         self.encoder = InfomaxEncoder(inputs.x.shape[1], model.widths, model.identity_start)
         self.head, self.dec = Linear(width, width), DEC(k, width)  # of DEC, only the centres are used
 
+    def embed(self, inputs: GraphInputs) -> Tensor:
+        return unit_rows(self.encoder(inputs).float())
+
     def discrimination(self, inputs: GraphInputs, views: list[Tensor] | None = None) -> Losses:
         # The sum of the head's outputs is one product with the sum of its columns.
         weight, bias = self.head.weight.sum(1), self.head.bias.sum()
@@ -60,8 +63,7 @@ class DinkNetwork(Network):
         }
 
     def answer(self, inputs: GraphInputs) -> Answer:
-        embedding = unit_rows(self.encoder(inputs).float())
-        distances = squared_distances(embedding, self.dec.centres)
+        distances = squared_distances(embedding := self.embed(inputs), self.dec.centres)
         return Answer(embedding, (-2 * distances / distances.amin(1).mean().clamp(min=1e-6)).softmax(1))
 
 
@@ -81,5 +83,5 @@ class DinkNet(SelfSupervised):
     def train(self, network: DinkNetwork, trainer: Trainer) -> None:
         schedule = {"epochs": self.pretrain_epochs, "learning_rate": self.pretrain_learning_rate}
         self.stage(trainer, "pretrain", network.discrimination, **schedule, has_clusters=False)
-        trainer.evaluate(lambda inputs: network.dec.start(unit_rows(network.encoder(inputs).float()), restarts=10))
+        trainer.evaluate(lambda inputs: network.dec.start(network.embed(inputs), 10, self.squared_distances))
         self.stage(trainer, "cluster", network.loss)

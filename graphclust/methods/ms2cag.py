@@ -16,7 +16,15 @@ from graphclust.models.run import Answer, Run
 from graphclust.ops.dense import matmul, unit_rows
 from graphclust.parameters import Count, Positive, Size, Weight
 
-PAPER = {"features": "shares", "edge_weight": 1.0, "hops": 16, "decay": 1.2, "resolution": 1.0, "steps": 100}
+PAPER = {
+    "features": "shares",
+    "edge_weight": 1.0,
+    "hops": 16,
+    "decay": 1.2,
+    "resolution": 1.0,
+    "steps": 100,
+    "squared_distances": False,
+}
 
 
 class MS2CAG(LinkedClusterer):
@@ -27,6 +35,7 @@ class MS2CAG(LinkedClusterer):
     decay: Positive = 0.9  # α
     resolution: Weight = 0.0  # γ takes out Y's mean, which centred features lack
     steps: Size = 50
+    squared_distances: bool = True  # by which k-means picks its seeds and its best restart
 
     citation = "Lin et al. Spectral Subspace Clustering for Attributed Graphs. KDD 2025."
     presets: ClassVar[Presets] = {"ms2cag_paper": PAPER}
@@ -44,4 +53,4 @@ class MS2CAG(LinkedClusterer):
         for _ in range(self.steps):
             inner = matmul(z.T, y)
             z = torch.linalg.qr(matmul(y, (inner - self.resolution * inner @ mean.T @ mean).T)).Q
-        return run.kmeans(unit_rows(z.contiguous()))
+        return run.kmeans(unit_rows(z.contiguous()), squared=self.squared_distances)

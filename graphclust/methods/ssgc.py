@@ -13,15 +13,18 @@ from graphclust.models.run import Answer, Run
 from graphclust.ops.dense import unit_rows
 from graphclust.parameters import Share, Size
 
+PAPER = {"features": "shares", "edge_weight": 1.0, "hops": 12, "squared_distances": False}
+
 
 class SSGC(LinkedClusterer):
     """k-means on features averaged over 1 to `hops` steps. Nothing is trained."""
 
     hops: Size = 1
     own_share: Share = 0.05  # α
+    squared_distances: bool = True  # by which k-means picks its seeds and its best restart
 
     citation = "Zhu, Koniusz. Simple Spectral Graph Convolution. ICLR 2021."
-    presets: ClassVar[Presets] = {"ssgc_paper": {"features": "shares", "edge_weight": 1.0, "hops": 12}}
+    presets: ClassVar[Presets] = {"ssgc_paper": PAPER}
     search_space: ClassVar[dict[str, Any]] = {"hops": [1, 2, 5, 12], "edge_weight": (0.03, 1.0)}
 
     def cluster(self, data: Data, run: Run) -> Answer:
@@ -30,4 +33,4 @@ class SSGC(LinkedClusterer):
         z = self.own_share * step
         for _ in range(self.hops):
             z.add_(step := inputs.normalised @ step, alpha=(1 - self.own_share) / self.hops)
-        return run.kmeans(unit_rows(z))
+        return run.kmeans(unit_rows(z), squared=self.squared_distances)

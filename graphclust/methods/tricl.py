@@ -52,7 +52,7 @@ class TriCLNetwork(EmbeddingNetwork):
         super().__init__(model, k, width := model.width)
         start = model.identity_start
         self.gather, self.spread = Linear(inputs.x.shape[1], width, True, start), Linear(width, width, True, start)
-        self.activation = PReLU(1, start)
+        self.activation = PReLU(start)
         self.node_head, self.group_head = Head(width, start), Head(width, start)
         self.discriminator = Linear(width, width)  # M, and b as its first bias
 

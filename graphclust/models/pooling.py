@@ -41,7 +41,7 @@ class PoolingNetwork(Network):
     def start_as_kmeans(self, inputs: GraphInputs) -> None:
         """The nearest centre is the argmax of a linear map, so the head can start as k-means' own answer."""
         centres = Centres(*reversed(self.head.weight.shape)).to(inputs.x.device)
-        centres.fit(self.answer(inputs).embedding)
+        centres.fit(self.answer(inputs).embedding, squared=self.model.squared_distances)
         sharpness = 2 / centres.spread.clamp(min=0.02)
         self.head.weight.copy_(2 * sharpness * centres.centres.T)
         self.head.bias.copy_(-sharpness * centres.centres.square().sum(1))

@@ -66,11 +66,11 @@ class Run:
         # The cast cache would hand stale weights to later steps, and cannot be captured in a CUDA graph.
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False)
 
-    def kmeans(self, embedding: Matrix, restarts: int = 10) -> Answer:
+    def kmeans(self, embedding: Matrix, restarts: int = 10, squared: bool = True) -> Answer:
         """The answer that k-means on `embedding` gives."""
         centres = Centres(self.k, embedding.shape[1]).to(self.device)
         if self.learned.fitting:
-            centres.fit(embedding, restarts)
+            centres.fit(embedding, restarts, squared)
         self.learned.keep(f"kmeans{self._kmeans_calls or ''}", centres)
         self._kmeans_calls += 1
         return Answer(embedding, centres(embedding))

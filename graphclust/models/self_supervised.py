@@ -15,7 +15,7 @@ from graphclust.parameters import Count, Positive, Size, Weight
 
 # What every `_paper` preset changes, and what PyAGC's versions of the methods have in common.
 AS_PUBLISHED: dict[str, Any] = {"edge_weight": 1.0, "identity_start": False}
-PYAGC: dict[str, Any] = AS_PUBLISHED | {"features": "shares", "patience": 50}
+PYAGC: dict[str, Any] = AS_PUBLISHED | {"features": "shares", "patience": 50, "squared_distances": False}
 CHECKED_EVERY = 10  # epochs between the k-means runs that a callback may ask for
 
 
@@ -30,7 +30,7 @@ class EmbeddingNetwork(Network):
         raise NotImplementedError
 
     def settle(self, inputs: Any) -> None:
-        self.centres.fit(self.embed(inputs).float())
+        self.centres.fit(self.embed(inputs).float(), squared=self.model.squared_distances)
 
     def answer(self, inputs: Any) -> Answer:
         embedding = self.embed(inputs).float()
@@ -50,6 +50,7 @@ class SelfSupervised(DeepClusterer):
     learning_rate: Positive = 1e-3
     weight_decay: Weight = 0.0
     patience: Size | None = None
+    squared_distances: bool = True  # by which k-means picks its seeds and its best restart. PyAGC's does not square
 
     network: ClassVar[Callable[..., Network]]
     search_space: ClassVar[dict[str, Any]] = {"learning_rate": (1e-4, 2e-2), "epochs": [10, 30, 100]}

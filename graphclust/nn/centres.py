@@ -19,8 +19,8 @@ class Centres(nn.Module):
         self.register_buffer("spread", torch.ones(()))
 
     @torch.no_grad()
-    def fit(self, embedding: Matrix, restarts: int = 10) -> None:
-        self.place(embedding, kmeans(embedding, len(self.centres), restarts))
+    def fit(self, embedding: Matrix, restarts: int = 10, squared: bool = True) -> None:
+        self.place(embedding, kmeans(embedding, len(self.centres), restarts, squared=squared))
 
     @torch.no_grad()
     def place(self, embedding: Matrix, centres: Tensor) -> None:

@@ -21,11 +21,11 @@ def orthogonal(inputs: int, outputs: int) -> nn.Parameter:
 
 
 class PReLU(nn.Module):
-    """max(0, x) + a min(0, x), with a learned. If it starts `linear`, it changes nothing at first."""
+    """max(0, x) + a min(0, x), with one learned a. If it starts `linear`, it changes nothing at first."""
 
-    def __init__(self, width: int, linear: bool = False) -> None:
+    def __init__(self, linear: bool = False) -> None:
         super().__init__()
-        self.slope = nn.Parameter(torch.full((width,), 1.0 if linear else 0.25))
+        self.slope = nn.Parameter(torch.full((1,), 1.0 if linear else 0.25))
 
     def forward(self, x: Tensor) -> Tensor:
         slope = self.slope.to(x.dtype)  # the backward pass of torch's own prelu takes several times as long

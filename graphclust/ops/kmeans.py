@@ -15,14 +15,19 @@ MAX_STEPS, REFINING_STEPS, TOLERANCE = 100, 10, 1e-5
 
 
 @torch.no_grad()
-def kmeans(x: Matrix, k: int, restarts: int = 10, steps: int = MAX_STEPS) -> Tensor:
-    """The k centres of the best of `restarts` runs, each seeded by greedy k-means++."""
+def kmeans(x: Matrix, k: int, restarts: int = 10, steps: int = MAX_STEPS, squared: bool = True) -> Tensor:
+    """The k centres of the best of `restarts` runs, each seeded by greedy k-means++.
+
+    Unless `squared`, seeds and runs are judged by plain distances. The runs themselves are the same.
+    """
     with torch.autocast(x.device.type, enabled=False):
         origin = x.float().mean(0) if isinstance(x, Tensor) else 0
         x = x.float() - origin if isinstance(x, Tensor) else x
         size = max(SAMPLE, 20 * k)
         sample = x if len(x) <= size else x[torch.randperm(len(x), device=x.device)[:size]]
-        centres, inertia = lloyd(sample, _seed_centres(sample, k, restarts), steps)
+        centres, inertia = lloyd(sample, _seed_centres(sample, k, restarts, squared), steps)
+        if not squared:
+            inertia = torch.stack([squared_distances(sample, run).amin(1).sqrt().sum() for run in centres])
         best = centres[inertia.argmin()]
         if sample is not x:
             best = lloyd(x, best[None], REFINING_STEPS)[0][0]
@@ -83,13 +88,14 @@ def lloyd(x: Matrix, centres: Tensor, max_steps: int) -> tuple[Tensor, Tensor]:
     return centres, inertia
 
 
-def _seed_centres(x: Matrix, k: int, runs: int) -> Tensor:
+def _seed_centres(x: Matrix, k: int, runs: int, squared: bool) -> Tensor:
     n, trials = len(x), 2 + int(math.log(k))
     norms, run = squared_norms(x), torch.arange(runs, device=x.device)
 
     def distances_to(rows: Tensor) -> Tensor:
         products = matmul(x, x[rows.flatten()].to_dense().T).T
-        return (norms[rows].view(-1, 1) + norms).sub_(products, alpha=2).clamp_(min=0).view(*rows.shape, n)
+        squares = (norms[rows].view(-1, 1) + norms).sub_(products, alpha=2).clamp_(min=0).view(*rows.shape, n)
+        return squares if squared else squares.sqrt_()
 
     chosen = [torch.randint(n, (runs,), device=x.device)]
     nearest = distances_to(chosen[0])
