@@ -19,6 +19,8 @@ import torch
 from torch_geometric.data import Data
 from torch_geometric.utils import from_networkx
 
+from graphclust import create_model
+from graphclust.errors import InputError
 from graphclust.io.adapters import as_data
 from graphclust.io.readers import delimited
 
@@ -238,3 +240,30 @@ def test_weights_of_igraph_and_pyg():
 def test_an_index_that_was_saved_twice_is_no_feature(read, people):
     twice = pd.read_csv(io.StringIO(people.to_csv())).to_csv(index=False)
     assert "Unnamed: 0" not in read(features=twice).data.feature_names
+
+
+@pytest.mark.parametrize("fitted_first", [False, True])
+def test_new_rows_in_another_unit_are_refused(read, fitted_first):
+    def people(unit):
+        return "id,weight,age\n" + "".join(f"p{i},{50 + i}{unit},{20 + i % 7}\n" for i in range(40))
+
+    model = create_model("kmeans", n_clusters=2, random_state=0).fit(read(features=people(" kg")).data)
+    like = {"like": model} if fitted_first else {}
+    for unit in (" kg", "kg", ""):
+        assert (model.predict(read(features=people(unit), **like).data) == model.labels_).all()
+    with pytest.raises(InputError, match="'weight' is in lb, but the model was fitted on kg"):
+        model.predict(read(features=people(" lbs"), **like).data)
+
+
+def test_pandas_header_over_numbered_nodes_is_not_taken_for_an_edge(read, refusal):
+    edges = pd.DataFrame(np.random.default_rng(0).integers(10, 60, (200, 2)))
+    assert "pandas' numbers of the columns, or be an edge" in refusal(edges=edges.to_csv(index=False))
+    assert "0" not in read(edges=edges.to_csv(index=False), skip=1).data.ids
+    ring = "".join(f"{i},{(i + 1) % 50}\n" for i in range(50))
+    assert read(edges=ring).data.adjacency.nnz == 100
+
+
+def test_neo4j_arrays_are_lists_and_ignored_columns_are_left_out(read):
+    rows = "".join(f"p{i},{['chess;go', 'go', 'golf;chess'][i % 3]},{i % 5}\n" for i in range(30))
+    data = read(features="personId:ID,likes:string[],scratch:IGNORE\n" + rows).data
+    assert list(data.feature_names) == ["likes=chess", "likes=go", "likes=golf"]

@@ -108,8 +108,12 @@ def _skip_count_line(sheet: Sheet, head: list[Row]) -> None:
     number, cells = head[0].number, list(filter(None, head[0].cells))
     if len(cells) > 3 or not all(map(str.isdecimal, cells)) or number == sheet.numbers[-1]:
         return
-    if cells in (["0", "1"], ["0", "1", "2"]) and not any(is_number(c) for row in head[1:] for c in row.cells[:2]):
+    like_pandas = cells in (["0", "1"], ["0", "1", "2"])
+    if like_pandas and not any(is_number(c) for row in head[1:] for c in row.cells[:2]):
         sheet.skip(sheet.numbers == number, "pandas' numbers of the columns")
+    # A list that begins with the edge 0-1 is sorted, or numbers its nodes as they come. Either way it goes on low.
+    elif like_pandas and not {cell for row in head[1:2] for cell in row.cells[:2]} & set("0123") and len(head) > 20:
+        raise _edge_or_not(sheet, number, cells, "be pandas' numbers of the columns")
     elif len(cells) == 1 or _are_counts(sheet, number, list(map(int, cells))):
         sheet.skip(sheet.numbers == number, "the counts of nodes and edges")
 
@@ -128,11 +132,15 @@ def _are_counts(sheet: Sheet, number: int, cells: list[int]) -> bool:
     if len(ids) not in (max(sizes), sum(sizes)) and max(sizes) < max(last, len(ids)):
         return False
     if len(cells) in sheet.grid.used[below] and cells[0] != cells[1] and (at == 2 or cells[at] <= last):
-        raise InputError(
-            f"{sheet.name}, row {number}: '{' '.join(map(str, cells))}' may count the nodes and edges, or be an "
-            f"edge. Set skip={number} to leave it out, or header=false to read it."
-        )
+        raise _edge_or_not(sheet, number, cells, "count the nodes and edges")
     return True
+
+
+def _edge_or_not(sheet: Sheet, number: int, cells: Sequence[Any], other_reading: str) -> InputError:
+    return InputError(
+        f"{sheet.name}, row {number}: '{' '.join(map(str, cells))}' may {other_reading}, or be an edge. "
+        f"Set skip={number} to leave it out, or header=false to read it."
+    )
 
 
 def _from_neighbours(lists: Lists, options: EdgeOptions) -> Links:

@@ -127,6 +127,10 @@ class Sheet:
         """Columns with neither a name nor a cell, as margins and trailing separators leave, are dropped."""
         columns: list[tuple[str, object]] = []
         for name, (number, cells) in zip(header.cells, table.columns.items(), strict=False):
+            if name.endswith("[]") and name != without_neo4j(name):  # Neo4j's arrays
+                cells = pc.split_pattern(table.text(number).cast("string"), ";")
+            if name.endswith(":IGNORE"):
+                continue
             if name or (filled := table.filled(number)).any():
                 if not name and columns:
                     remedy = f"Is row {header.number} a title (set skip), or a separator unquoted?"

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
+from graphclust.errors import InputError
 from graphclust.io.tabular import roles, scaling
-from graphclust.io.tabular.numbers import mostly_numbers, numbers
+from graphclust.io.tabular.numbers import mostly_numbers, numbers, unit_of
 from graphclust.io.tabular.table import TEXT, Table, matches, to_texts
 from graphclust.io.tabular.times import TIME, is_day_first
 from graphclust.io.tabular.tokens import tag_separator, token_keys, tokens
@@ -103,9 +104,18 @@ def plan_levels(table: Table, column: str, kind: str, bags: bool, rare_counts_mo
     return plan | {"unit_length": kind == "words" or not bags}
 
 
+def _planned_numbers(table: Table, plan: Plan) -> np.ndarray:
+    column, fitted = table.column(plan["column"]), plan.get("measured_in")
+    if fitted and (unit := unit_of(table, column)) not in (None, fitted):
+        raise InputError(
+            f"{table.name}: column {column!r} is in {unit}, but the model was fitted on {fitted}. Convert it."
+        )
+    return numbers(table, column)
+
+
 def encode_numbers(table: Table, plan: Plan) -> np.ndarray:
     """A missing number is the median, or an absent amount."""
-    values = numbers(table, table.column(plan["column"]))
+    values = _planned_numbers(table, plan)
     encoded = (values / plan["unit"] if plan["kind"] == "amount" else scaling.scaled(values, plan)).astype(np.float32)
     encoded[np.isnan(encoded)] = 0
     return encoded
@@ -115,7 +125,7 @@ def encode_levels(table: Table, plan: Plan) -> sp.csr_array:
     """Rows x levels. A missing cell or an unseen value sets none."""
     column = table.column(plan["column"])
     if plan["kind"] == "range":
-        values = numbers(table, column)
+        values = _planned_numbers(table, plan)
         rows = np.flatnonzero(~np.isnan(values))
         levels = np.maximum(np.searchsorted(plan["starts"], values[rows], side="right") - 1, 0)
     else:

@@ -17,7 +17,7 @@ from graphclust.data.validation import Features, canonical, check_features
 from graphclust.errors import InputError
 from graphclust.io.tabular import columns, scaling
 from graphclust.io.tabular.columns import DROPPED, NUMERIC, Plan
-from graphclust.io.tabular.numbers import numbers
+from graphclust.io.tabular.numbers import numbers, unit_of
 from graphclust.io.tabular.table import TEXT, Table, listing, name_key
 from graphclust.ops.memory import require_memory
 
@@ -166,7 +166,8 @@ def _encode_table(table: Table, hints: Hints) -> Encoded:
     inputs = [column for column in table.columns if hints.kinds.get(column) != "ignore"]
     kinds = {column: hints.kinds.get(column) or columns.kind_of(table, column) for column in _in_name_order(inputs)}
     values = {c: numbers(table, c, columns.NOT_A_NUMBER) for c, kind in kinds.items() if kind == "number"}
-    parsed = {c: pa.array(found, from_pandas=True) for c, found in values.items() if table.columns[c].type == TEXT}
+    units = {c: unit_of(table, c) for c in values if table.columns[c].type == TEXT}
+    parsed = {c: pa.array(values[c], from_pandas=True) for c, unit in units.items() if not unit}
     table, matrix = replace(table, columns=table.columns | parsed), None  # so that no column is parsed again
     if hints.scale is None and len(values) >= scaling.ONE_SCALE_COLUMNS and set(kinds.values()) <= {"number", "empty"}:
         with np.errstate(over="ignore"):
@@ -177,6 +178,7 @@ def _encode_table(table: Table, hints: Hints) -> Encoded:
         column: {"kind": "amount", "unit": 1.0} if as_given else columns.plan_numbers(found, hints.bags)
         for column, found in values.items()
     }
+    parts |= {column: parts[column] | {"measured_in": unit} for column, unit in units.items() if unit}
     signed = any(part["kind"] == "number" for part in parts.values())
     for column in kinds.keys() - values:
         parts[column] = columns.plan_levels(table, column, kinds[column], hints.bags, signed)

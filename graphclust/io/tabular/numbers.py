@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphclust.io.tabular.table import Table, as_mask, matches
+from graphclust.io.tabular.table import TEXT, Table, as_mask, matches
 
 MISSING = r"(?i)^(|na|n/a|nan|null|none|nil|<na>|\\n|\?|\.|-+|—|#n/a|#\w+[!?]|#div/0!)$"
 _PLAINLY_MISSING = pa.array(["", "NA"], pa.large_string())
@@ -66,11 +66,23 @@ def has_unit(texts: pa.Array) -> np.ndarray:
     return matches(texts, _UNIT) & matches(texts, r"^\D{0,5}[\d.,'’ ]*\d(\D{0,11}|\D+[23])$")
 
 
+def unit_of(table: Table, column: str) -> str | None:
+    """What a column of numbers is measured in, if its first cells say so."""
+    if table.columns[column].type != TEXT:
+        return None
+    texts = pc.utf8_normalize(table.columns[column][:1000].drop_null(), "NFKC")
+    return next(iter(_units(texts.filter(has_unit(texts))).to_pylist()), None)
+
+
+def _units(texts: pa.Array) -> pa.Array:
+    return pc.utf8_rtrim(pc.utf8_lower(pc.replace_substring_regex(texts, r"[-+\d.,'’ ]", "")), "s")
+
+
 def _without_unit(table: Table, column: str, texts: pa.Array) -> pa.Array:
     """Amounts compare only if they have one unit. Different words after numbers, as in addresses, are text."""
     if not (carries := has_unit(texts)).any():
         return texts
-    units = pc.utf8_rtrim(pc.utf8_lower(pc.replace_substring_regex(texts, r"[-+\d.,'’ ]", "")), "s")
+    units = _units(texts)
     other = carries & as_mask(pc.not_equal(units, units[carries.argmax()]))
     if not matches(units.filter(carries), f"(?i)^({_KNOWN})$").all():  # 1 bed, 2 beds and studio are categories
         other |= ~carries & ~matches(texts, rf"{MISSING}|^[-+\d.,'’ ]+$")

@@ -75,7 +75,7 @@ def names_a_code(name: str) -> bool:
 def without_neo4j(name: str) -> str:
     """A header of Neo4j's, such as `:START_ID(Person)`, `personId:ID` or `weight:float`, under the usual name."""
     types = "START_ID|END_ID|ID|TYPE|LABEL|int|long|float|double|boolean|string|date|datetime"
-    found = ":" in name and re.fullmatch(rf"(.*):({types})(\(.*\))?", name)
+    found = ":" in name and re.fullmatch(rf"(.*):({types})(\(.*\)|\[\])?", name)
     if not found:
         return name
     usual = {"START_ID": "source", "END_ID": "target", "ID": "id", "TYPE": "type", "LABEL": "labels"}
