@@ -6,10 +6,10 @@ Each side's time is a whole fit, with its k-means. Neither side stops early, and
 """
 
 import sys
+from contextlib import redirect_stdout
 
 import numpy as np
 import torch
-from sklearn.cluster import KMeans
 from torch.nn.functional import normalize
 from torch_geometric.data import Data
 
@@ -24,6 +24,7 @@ from graphclust.ops.sparse import Sparse
 sys.modules["outdated"] = None  # pyagc imports ogb, which would otherwise ask the network for its latest version
 
 from pyagc import models  # noqa: E402
+from pyagc.clusters import KMeansClusterHead  # noqa: E402
 from pyagc.encoders import create_tuned_gnn  # noqa: E402
 from pyagc.transforms import GSSLTransform  # noqa: E402
 
@@ -94,7 +95,7 @@ def their_labels(name, ours, dataset):
     result = model.eval().embed(data.x, data.edge_index).detach() if name == "vgae" else model.infer_full(data)
     if result.ndim == 1:
         return result.numpy()
-    return KMeans(k, n_init=10, random_state=ours.random_state).fit_predict(normalize(result).numpy())
+    return KMeansClusterHead(k, random_state=42 * ours.random_state).fit_predict(normalize(result)).numpy()
 
 
 def side_by_side(name, dataset, seeds, most_epochs=None):
@@ -113,7 +114,8 @@ def side_by_side(name, dataset, seeds, most_epochs=None):
 
 def speed():
     dataset = load_dataset("cora")
-    side_by_side("gae", dataset, 1, 1)  # pays for the imports
+    with redirect_stdout(None):
+        side_by_side("gae", dataset, 1, 1)  # pays for the imports
     for name in NAMES:
         side_by_side(name, dataset, 1, 30)
     print(f"pyagc cannot run {' and '.join(NEED_PYG_LIB)} without pyg-lib.")
@@ -124,7 +126,7 @@ def larger():
     dataset = load_dataset("synthetic", n_nodes=27_080, n_clusters=7, n_features=128, degree=4)
     for name in NAMES:
         if name not in ("ns4gc", "magi"):
-            side_by_side(name, dataset, 1, 5)
+            side_by_side(name, dataset, 1, 30 if name in ("mincut", "dmon") else 5)  # theirs has 1,000 cheap epochs
 
 
 def accuracy():

@@ -75,7 +75,7 @@ class AGCNNetwork(AutoencodingNetwork):
         if not self.model.consensus:
             return super().start_clusters(inputs)
         code = self.autoencoder.encoder(inputs.x)
-        self.target = consensus_target([code], inputs, len(self.dec.centres))
+        self.target = consensus_target([inputs.x.to_dense(), code], inputs, len(self.dec.centres))
         return self.dec.start_at(code, self.target)
 
     def loss(self, inputs: GraphInputs) -> Losses:
@@ -108,7 +108,7 @@ class AGCN(Autoencoding):
     learning_rate: Positive = 1e-2
     lambda1: Weight = 0.1  # of KL(P‖Q)
     lambda2: Weight = 0.1  # of KL(P‖Z)
-    consensus: bool = True  # P is a consensus of clusterings of the pretrained code, and not DEC's
+    consensus: bool = True  # P is a consensus of clusterings of the input and the code, and not DEC's
     nu: Positive = 1.0  # the Student kernel's degrees of freedom
     slope: Weight = SLOPE  # of the GCN's LeakyReLU
     heterogeneity_fusion: bool = True

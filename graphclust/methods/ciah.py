@@ -180,7 +180,7 @@ class CIAHNetwork(Network):
         h = self.train()(inputs, with_objects=False)["h"]
         if not model.consensus:
             return self.dec.start(h)
-        self.target = consensus_target([h / model.radius, prepared], inputs, len(self.dec.centres), kmeans_votes=3)
+        self.target = consensus_target([h / model.radius, prepared], inputs, len(self.dec.centres))
         return self.dec.start_at(h, self.target)
 
     def settle(self, inputs: InteractionInputs) -> None:

@@ -17,15 +17,15 @@ from graphclust.preprocessing import rules
 from graphclust.preprocessing.candidates import kmeans_candidates
 from graphclust.preprocessing.consensus import consensus
 
-WALKS = 100_000
+WALKS, KMEANS_VOTES = 100_000, 3
 SOFTNESS = 2.0  # the discriminant's own probabilities are too sure
 
 
 @torch.no_grad()
-def consensus_target(views: list[Tensor], inputs: Inputs, k: int, kmeans_votes: int = 2) -> Tensor:
-    """log P, items x k. The first view's best k-means counts `kmeans_votes` times for each view.
+def consensus_target(views: list[Tensor], inputs: Inputs, k: int) -> Tensor:
+    """log P, items x k. Among the candidates, each view's best k-means counts several times.
 
-    That keeps the consensus near it, unless the other candidates agree. The consensus is found on a sample if
+    That keeps the consensus near them, unless the other candidates agree. The consensus is found on a sample if
     need be, and a discriminant spreads it to all items.
     """
     with full_precision(views[0]):
@@ -40,7 +40,7 @@ def consensus_target(views: list[Tensor], inputs: Inputs, k: int, kmeans_votes: 
             [v[rows].float() for v in views],
         )
         found = [labels for sample in samples for labels in kmeans_candidates(sample, k, walks)]
-        found += [kmeans_labels(samples[0], k, 10, SAMPLE)] * (kmeans_votes * len(views))
+        found += [kmeans_labels(sample, k, 10, SAMPLE) for sample in samples] * KMEANS_VOTES
         labels = consensus(found, k, rows.device).argmax(1)
         weights = discriminant(torch.cat(samples, dim=1), labels, k, rules.SHRINKAGE)
         weights[-1] += (labels.bincount(minlength=k) + 0.1).log()
