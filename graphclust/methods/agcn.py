@@ -104,6 +104,7 @@ class AGCN(Autoencoding):
     widths: Sequence[Size] = (80, 80, 80, 40)
     identity_gain: Positive | None = 16.0
     pretrain_epochs: Count = 5
+    pretrain_learning_rate: Positive | None = 1e-3
     epochs: Count = 40
     learning_rate: Positive = 1e-2
     lambda1: Weight = 0.1  # of KL(P‖Q)

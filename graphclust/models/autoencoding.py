@@ -45,7 +45,7 @@ class Autoencoding(DeepClusterer):
     identity_gain: Positive | None = 6.0
     pretrain_epochs: Count = 20
     pretrain_batch_size: Size | None = None
-    pretrain_learning_rate: Positive = 1e-3
+    pretrain_learning_rate: Positive | None = None  # None is `learning_rate`
     epochs: Count = 10
     learning_rate: Positive = 1e-3
 
@@ -54,7 +54,7 @@ class Autoencoding(DeepClusterer):
             "pretrain",
             network.reconstruction,
             self.pretrain_epochs,
-            self.pretrain_learning_rate,
+            self.pretrain_learning_rate or self.learning_rate,
             rows_per_step=self.pretrain_batch_size,
             has_clusters=False,
         )
