@@ -1,12 +1,18 @@
 """The named datasets: how each is read, and whose work it is."""
 
 import csv
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphclust.data.perturbation import PERTURBATIONS, Perturbation
 from graphclust.datasets.download import fetch, pinned_files
 from graphclust.datasets.safe_pickle import read_pickle
 from graphclust.errors import InputError, unknown
@@ -30,8 +36,26 @@ OWN = {"files": "io.readers.files", "table": "io.readers.table", "pyg": "dataset
 def load_dataset(name: str, **options: Any) -> Dataset:
     """A dataset of the catalogue, downloaded on first use, or your own `files`, `table` or `pyg` dataset.
 
-    Those three and `synthetic` have options.
+    Those three and `synthetic` have options, and all take those of a `Perturbation`.
     """
+    own, damage = split_options(options)
+    dataset = perturbed(_load(name, own), damage)
+    with suppress(TypeError):  # a DataFrame or a matrix cannot be written down
+        dataset = replace(dataset, options=json.loads(json.dumps(options, default=os.fspath)))
+    return dataset
+
+
+def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The dataset's own options, and those that perturb it."""
+    damage = {name: value for name, value in options.items() if name in (*PERTURBATIONS, "perturbation_seed")}
+    return {name: value for name, value in options.items() if name not in damage}, damage
+
+
+def perturbed(dataset: Dataset, damage: Mapping[str, Any]) -> Dataset:
+    return replace(dataset, data=Perturbation(**damage)(dataset.data)) if damage else dataset
+
+
+def _load(name: str, options: dict[str, Any]) -> Dataset:
     if name in OWN:
         module = import_module(f"graphclust.{OWN[name]}")
         check_options(module.Options, options, f"{name} option")

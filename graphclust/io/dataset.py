@@ -1,6 +1,7 @@
 """Data and its labels, held apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ class Dataset:
     class_names: tuple[str, ...] = ()  # what each label stands for, where that is known
     item_names: np.ndarray | None = None  # readable names, where the ids are not
     labels_guessed: bool = False  # only a column's name suggests that these are labels, so they never set k
+    options: dict[str, Any] = field(default_factory=dict)  # those of `load_dataset`, if they are plain values
 
     @property
     def n_classes(self) -> int | None:
