@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -18,8 +19,9 @@ from unittest.mock import patch
 import hydra
 from hydra.core.global_hydra import GlobalHydra
 
-from graphclust.cli.config import CONF
+from graphclust import benchmark
 from graphclust.cli.main import main
+from graphclust.experiments.conf import CONF
 from graphclust.experiments.store import RESULT, read_runs
 
 TINY = ["model=kmeans", "dataset=synthetic", "++dataset.n_nodes=200"]
@@ -48,17 +50,23 @@ def empty_multirun(arguments):
 def overhead(folder):
     """All that a sweep spends outside `fit`, with scoring, storing and its leaderboard, but not imports."""
     seconds(main, ["-m", *TINY, f"results={folder}/warm-up"])
-    times = {"empty": [], "run": [], "skipped": []}
+    times = {"empty": [], "run": [], "skipped": [], "Python": [], "Python, skipped": []}
     for repeat in range(REPEATS):
         results = folder / str(repeat)
         sweep = ["-m", *TINY, f"seed=range({JOBS})", f"results={results}"]
         times["empty"].append(seconds(empty_multirun, sweep))
         times["run"].append(seconds(main, sweep) - sum(run["fit_seconds"] for run in read_runs(results)[0]))
         times["skipped"].append(seconds(main, sweep))
+        results = folder / f"python{repeat}"
+        call = partial(benchmark, "kmeans", "synthetic", range(JOBS), results, grid={"dataset.n_nodes": [200]})
+        times["Python"].append(seconds(call) - sum(run["fit_seconds"] for run in read_runs(results)[0]))
+        times["Python, skipped"].append(seconds(call))
     best = {name: min(values) / JOBS for name, values in times.items()}
     print("A job's overhead:", ", ".join(f"{name} {1000 * value:.0f} ms" for name, value in best.items()))
     for name in ("run", "skipped"):
         report(f"  {name} / empty Hydra job", best[name] / best["empty"], "at most 1.5")
+    for name, other in (("Python", "run"), ("Python, skipped", "skipped")):
+        report(f"  {name} / the command line's", best[name] / best[other], "at most 1")
 
 
 def leaderboard(folder):

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graphclust.benchmarking import benchmark as benchmark
+    from graphclust.benchmarking import load_results as load_results
     from graphclust.data import Graph as Graph
     from graphclust.data import Hypergraph as Hypergraph
     from graphclust.data import Interactions as Interactions
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that `graphclust --help` does not wait for torch.
 _MODULE_OF = {
+    "benchmark": "benchmarking",
+    "load_results": "benchmarking",
     "Graph": "data",
     "Hypergraph": "data",
     "Interactions": "data",

@@ -26,11 +26,8 @@ from omegaconf.errors import OmegaConfBaseException
 from graphclust.cli.quoting import as_meant
 from graphclust.datasets import CATALOGUE
 from graphclust.errors import InputError, unknown
+from graphclust.experiments.conf import CONF
 from graphclust.models.registry import BUILT_IN
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries `conf/` inside the package, and a checkout beside it.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 
 
 def folder(results: Any) -> Any:

@@ -1,11 +1,10 @@
 """What the terminal shows of a run."""
 
-import os
-import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from graphclust.experiments.job import Outcome, Record
+from graphclust.experiments.lines import percent, say
 from graphclust.experiments.scores import LABEL_FREE, WITH_LABELS
 from graphclust.experiments.store import mark_shown
 
@@ -16,16 +15,6 @@ K_SOURCES = {
     "data": "chosen from the data",
 }
 EVIDENCE_ROWS = 8
-
-
-def say(line: str = "", error: bool = False) -> None:
-    """Prints a line. Control characters from users' data are shown, not sent to the terminal."""
-    shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line)
-    stream = sys.stderr if error else sys.stdout
-    try:
-        print(shown, file=stream, flush=True)
-    except OSError:  # a lost terminal or a closed pipe, which is no reason to stop a sweep
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def show_table(rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
@@ -54,14 +43,14 @@ def show_run(outcome: Outcome) -> None:
     if "acc" in metrics:
         say()
         rows = [
-            [stage, *(_percent(metrics.get(prefix + name)) for name in WITH_LABELS)]
+            [stage, *(percent(metrics.get(prefix + name)) for name in WITH_LABELS)]
             for prefix, stage in STAGES.items()
             if f"{prefix}acc" in metrics
         ]
         show_table([["", *map(str.upper, WITH_LABELS)], *rows])
     say()
     if "error" in metrics:
-        say(f"  semi-supervised: {_percent(metrics['error'])}% error on the items whose labels were not given")
+        say(f"  semi-supervised: {percent(metrics['error'])}% error on the items whose labels were not given")
     say("  " + ", ".join(f"{name} {metrics[name]:.3f}" for name in LABEL_FREE if name in metrics))
     say(f"  {record['n_clusters']} clusters, {record['fit_seconds']:.2f} s, {record['peak_memory_mb']:.0f} MB")
     for warning in record["warnings"]:
@@ -71,27 +60,6 @@ def show_run(outcome: Outcome) -> None:
     say(f"{heading}: {outcome.folder}")
     if outcome.folder:
         mark_shown(outcome.folder)
-
-
-def describe(outcome: Outcome) -> str:
-    """An outcome in a few words."""
-    if not outcome.ok:
-        return f"FAILED: {outcome.record['error']}"
-    metrics = outcome.record["metrics"]
-    scores = [f"{name.upper()} {_percent(metrics[name])}" for name in ("acc", "nmi") if name in metrics]
-    scores = scores or [f"{name} {metrics[name]:.3f}" for name in LABEL_FREE if name in metrics]
-    return ", ".join([*scores, "stored" if outcome.stored_before else f"{outcome.record['fit_seconds']:.2f} s"])
-
-
-def warn_of_tracking(outcomes: Iterable[Outcome]) -> None:
-    for error in dict.fromkeys(outcome.tracking_error for outcome in outcomes if outcome.tracking_error):
-        say(
-            f"warning: wandb failed. The results are stored, and the same command sends them later. {error}", error=True
-        )
-
-
-def _percent(fraction: float | None) -> str:
-    return "" if fraction is None else f"{100 * fraction:.1f}"
 
 
 def _show_evidence(record: Record) -> None:

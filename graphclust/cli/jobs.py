@@ -3,34 +3,39 @@
 from dataclasses import fields
 from typing import Any
 
+from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from graphclust.cli.config import folder, plain
-from graphclust.errors import InputError, unknown
+from graphclust.datasets.catalogue import CATALOGUE, OWN
+from graphclust.errors import InputError
 from graphclust.experiments.job import Job
 from graphclust.experiments.plugins import load_plugins
-from graphclust.models.registry import list_models
+from graphclust.models.registry import check_name
 
 
-def plugin_names(plugins: Any) -> list[str]:
-    return [str(name) for name in ([plugins] if isinstance(plugins, str | int) else plugins or [])]
+def as_names(names: Any) -> list[str]:
+    """A setting that takes a list of names also takes one, or none."""
+    return [str(name) for name in ([names] if isinstance(names, str | int) else names or [])]
 
 
 def to_job(config: DictConfig) -> Job:
     settings = plain(config)
-    plugins = plugin_names(settings["plugins"])
+    plugins = as_names(settings["plugins"])
     load_plugins(plugins)
 
     parameters, options = settings["model"], settings["dataset"]
-    model, dataset = parameters.pop("name"), options.pop("name")
-    if model not in list_models():
-        raise unknown("model", model, list_models())
+    check_name(model := parameters.pop("name"))
+    hydra = config.hydra if "hydra" in config else HydraConfig.get()  # a launcher keeps it apart
+    dataset, title = _dataset_and_title(str(options.pop("name")), hydra.runtime.choices.get("dataset"), options)
+    shown = title or dataset
     per_dataset = parameters.pop("per_dataset", {})
-    if not (isinstance(per_dataset, dict) and isinstance(per_dataset.get(dataset, {}), dict)):
+    if not (isinstance(per_dataset, dict) and isinstance(per_dataset.get(shown, {}), dict)):
         raise InputError("model.per_dataset must map datasets' names to parameters.")
     settings |= {
         "model": model,
-        "dataset_parameters": per_dataset.get(dataset, {}),
+        "dataset_parameters": per_dataset.get(shown) or per_dataset.get(dataset, {}),
+        "title": title,
         "parameters": parameters,
         "dataset": dataset,
         "dataset_options": options,
@@ -38,4 +43,13 @@ def to_job(config: DictConfig) -> Job:
         "results": folder(settings["results"]),
         "plugins": plugins,
     }
-    return Job(**{field.name: settings[field.name] for field in fields(Job)})
+    return Job(**{field.name: settings[field.name] for field in fields(Job) if field.name in settings})
+
+
+def _dataset_and_title(name: str, chosen: str | None, options: dict[str, Any]) -> tuple[str, str | None]:
+    """What loads the data, and the user's name for it: that of their own `dataset/NAME.yaml`, or `dataset.name`."""
+    if chosen in OWN and name != chosen and name not in OWN:
+        return str(chosen), name
+    if name not in CATALOGUE and name not in OWN and options:
+        return ("table" if "path" in options else "pyg" if "cls" in options else "files"), name
+    return name, None if chosen in (*CATALOGUE, *OWN) else chosen

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from graphclust.cli.config import parse_flags, simple_settings
-from graphclust.cli.display import say, show_table
+from graphclust.cli.display import show_table
 from graphclust.errors import InputError
+from graphclust.experiments.lines import say
 from graphclust.experiments.store import read_runs
 from graphclust.report.leaderboard.export import export
 from graphclust.report.leaderboard.published import figures_for

@@ -1,16 +1,18 @@
 """`graphclust list [plugins=[my_method]]`: the models, datasets and experiments."""
 
-from graphclust.cli.config import CONF, parse_flags, simple_settings
-from graphclust.cli.display import say, show_table
-from graphclust.cli.jobs import plugin_names
+from graphclust.cli.config import parse_flags, simple_settings
+from graphclust.cli.display import show_table
+from graphclust.cli.jobs import as_names
 from graphclust.datasets import CATALOGUE
+from graphclust.experiments.conf import CONF
+from graphclust.experiments.lines import say
 from graphclust.experiments.plugins import load_plugins
 from graphclust.models.registry import list_models
 
 
 def main(arguments: list[str]) -> None:
     settings = simple_settings(parse_flags(arguments).overrides, {"plugins": []})
-    load_plugins(plugin_names(settings["plugins"]))
+    load_plugins(as_names(settings["plugins"]))
     say("Models (model=NAME)")
     show_table(([name, entry.summary] for name, entry in list_models().items()), text_columns=2)
     say()

@@ -4,14 +4,15 @@ import sys
 from importlib import import_module
 from io import TextIOWrapper
 
-from graphclust.cli.display import say
 from graphclust.errors import GraphclustError, unknown
+from graphclust.experiments.lines import say
 
 # Each is the module `cli/<name>.py` with `main(arguments)`, imported only when it is called.
 SUBCOMMANDS = {
     "list": "show the models, datasets and experiments",
     "leaderboard": "make tables and a page from the stored runs",
-    "tune": "search for a model's best parameters",
+    "tune": "search for each model's best parameters, with equal budgets",
+    "paper": "make a paper's LaTeX tables, bibliography and figures from the stored runs",
     "report": "make a page that describes one run's clusters",
     "predict": "place new items with a saved model",
 }

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from graphclust.cli.config import parse_flags, parse_override, simple_settings
-from graphclust.cli.display import say
-from graphclust.cli.jobs import plugin_names
+from graphclust.cli.jobs import as_names
 from graphclust.errors import InputError
+from graphclust.experiments.lines import say
 from graphclust.experiments.plugins import load_plugins
 
 USAGE = """\
@@ -46,7 +46,7 @@ def main(arguments: list[str]) -> None:
     settings = simple_settings([text for text in flags.overrides if text not in of_dataset], DEFAULTS)
     if (settings["run"] is None) == (settings["model"] is None) or not (of_dataset or settings["dataset"]):
         raise InputError("predict needs run= or model=, and new data, as in run=results dataset.features=new.csv.")
-    load_plugins(plugin_names(settings["plugins"]))
+    load_plugins(as_names(settings["plugins"]))
     _predict(settings, of_dataset)
 
 
@@ -63,7 +63,7 @@ def _predict(settings: dict[str, Any], overrides: list[str]) -> None:
     if settings["run"] is not None or file.is_dir():
         folder, record = find_run(file)
         file, before = folder / MODEL, record["config"]["dataset_options"]
-        options = {key: before[key] for key in CARRIED if key in before and name == record["dataset"]}
+        options = {key: before[key] for key in CARRIED if key in before and name == record["config"]["dataset"]}
     if isinstance(given.get("attributes"), dict):
         given["attributes"] = (options.get("attributes") or {}) | given["attributes"]
     options |= given

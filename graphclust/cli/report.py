@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from graphclust.cli.config import parse_flags, simple_settings
-from graphclust.cli.display import say
-from graphclust.cli.jobs import plugin_names
+from graphclust.cli.jobs import as_names
+from graphclust.experiments.lines import say
 from graphclust.experiments.plugins import load_plugins
 
 USAGE = """\
@@ -23,7 +23,7 @@ def main(arguments: list[str]) -> None:
         print(USAGE)
         return
     settings = simple_settings(flags.overrides, {"run": None, "results": "results", "output": None, "plugins": []})
-    load_plugins(plugin_names(settings["plugins"]))
+    load_plugins(as_names(settings["plugins"]))
 
     from graphclust.experiments.outputs_reading import find_run, stored_dataset, stored_model
     from graphclust.report.clusters.page import write_report

@@ -5,11 +5,12 @@ import argparse
 from hydra.types import RunMode
 
 from graphclust.cli.config import Composer, flag_parser, parse_flags, parse_override
-from graphclust.cli.display import show_run, warn_of_tracking
+from graphclust.cli.display import show_run
 from graphclust.cli.jobs import to_job
 from graphclust.cli.usage import show_help
 from graphclust.errors import GraphclustError, InputError
 from graphclust.experiments.job import Job
+from graphclust.experiments.lines import warn_of_tracking
 
 
 def main(arguments: list[str]) -> None:
@@ -48,7 +49,8 @@ def _ask_hydra(composer: Composer, flags: argparse.Namespace, overrides: list[st
 
 
 def _run_one(job: Job) -> None:
-    from graphclust.experiments.plan import DatasetCache, build_model
+    from graphclust.experiments.loading import DatasetCache
+    from graphclust.experiments.plan import build_model
     from graphclust.experiments.runner import run
     from graphclust.experiments.tracking import Tracker
 

@@ -8,14 +8,14 @@ from omegaconf import DictConfig
 from tqdm import tqdm
 
 from graphclust.cli.config import Composer
-from graphclust.cli.display import describe, say, warn_of_tracking
 from graphclust.cli.grids import expand, job_names
 from graphclust.cli.jobs import to_job
 from graphclust.cli.launch import HydraLauncher
 from graphclust.cli.leaderboard import show_tables, write_leaderboard
 from graphclust.errors import GraphclustError
 from graphclust.experiments.job import Outcome
-from graphclust.experiments.sweep import Sweep, job_key
+from graphclust.experiments.lines import say
+from graphclust.experiments.sweep import job_key, run_sweep
 from graphclust.report.leaderboard.rows import build_rows
 from graphclust.report.leaderboard.tables import summary_tables
 
@@ -28,39 +28,25 @@ def sweep(composer: Composer, config: DictConfig) -> list[Outcome]:
         jobs = [to_job(composer.loader.load_sweep_config(config, overrides)) for overrides in composing]
     keys = list(map(job_key, jobs))
     names = {
-        key: name or f"model={job.model} dataset={job.dataset}"
+        key: name or f"model={job.model} dataset={job.dataset_name}"
         for key, job, name in zip(keys, jobs, job_names(grid), strict=True)
     }
 
-    def show(key: str, outcome: Outcome) -> None:
-        with tqdm.external_write_mode():
-            say(f"[{len(running.outcomes)}/{len(names)}] {names[key]}: {describe(outcome)}")
-        bar.update()
-
-    running, callbacks = Sweep(jobs, folder, show), Callbacks(config)
+    callbacks = Callbacks(config)
     callbacks.on_multirun_start(config=config, config_name=composer.config_name)
-    context = HydraContext(composer.loader, callbacks)
-    with tqdm(total=len(names), unit="job", leave=False, disable=None) as bar:
-        outcomes = running.run(HydraLauncher(context, config, folder, dict(zip(keys, grid, strict=True))))
+    launcher = HydraLauncher(
+        HydraContext(composer.loader, callbacks), config, folder, dict(zip(keys, grid, strict=True))
+    )
+    outcomes = run_sweep(jobs, names, folder, launcher)
     callbacks.on_multirun_end(config=config, config_name=composer.config_name)
     if not config.against:  # with a column for each of the suite's datasets, this table would fit no terminal
         say()
-        show_tables(summary_tables(build_rows([outcome.record for outcome in outcomes.values()])))
-    _conclude(outcomes, names)
+        show_tables(summary_tables(build_rows([outcome.record for outcome in outcomes])))
     for results in sorted({job.results for job in jobs}):
         write_leaderboard(Path(results), against=config.against)
-    return list(outcomes.values())
+    return outcomes
 
 
 def raise_failures(outcomes: list[Outcome]) -> None:
     if failed := sum(not outcome.ok for outcome in outcomes):
         raise GraphclustError(f"{failed} of {len(outcomes)} jobs failed. The same command tries them again.")
-
-
-def _conclude(outcomes: dict[str, Outcome], names: dict[str, str]) -> None:
-    failures = {key: outcome for key, outcome in outcomes.items() if not outcome.ok}
-    skipped = sum(outcome.stored_before for outcome in outcomes.values())
-    say(f"{len(outcomes) - len(failures) - skipped} run, {skipped} skipped as done, {len(failures)} failed.")
-    for key, outcome in failures.items():
-        say(f"failed: {names[key]}: {outcome.record['error']}", error=True)
-    warn_of_tracking(outcomes.values())

@@ -1,7 +1,7 @@
 """The text of `--help`."""
 
-from graphclust.cli.config import CONF
 from graphclust.cli.main import SUBCOMMANDS
+from graphclust.experiments.conf import CONF
 
 HEADER = """\
 Deep clustering of graphs, hypergraphs and interactions, without labels.

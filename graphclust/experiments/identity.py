@@ -14,6 +14,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphclust.data.base import Described
+from graphclust.experiments.definitions import MAIN, Definition
 from graphclust.models.registry import BUILT_IN
 
 DIGITS = 16
@@ -53,6 +54,24 @@ def _parts(value: Any) -> Iterator[Any]:
             yield from _parts(member)
     else:
         yield repr(value).encode()
+
+
+def model_digest(model_class: type) -> str:
+    """A digest of the code that a model's results depend on, wherever its class is defined."""
+    if model_class.__module__ != MAIN:
+        return _digest_as_imported(model_class)
+    definition = Definition(model_class)
+    modules = sorted(module for module in definition.modules if _source_file(module, MAIN))
+    return digest([fingerprint(*definition.parts), list(map(code_digest, modules))])
+
+
+@cache
+def _digest_as_imported(model_class: type) -> str:
+    """A class that is new to this process may come from a module that was edited and reloaded."""
+    if not model_class.__module__.startswith("graphclust."):
+        code_digest.cache_clear()
+        _read.cache_clear()
+    return code_digest(model_class.__module__)
 
 
 @cache

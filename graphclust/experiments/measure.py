@@ -21,12 +21,14 @@ class Oracle:
         self.labels = labels
         self.best: dict[str, float] = {}
         self.best_epoch: int | None = None  # of ACC; None for the final answer
+        self.by_epoch: dict[int, dict[str, float]] = {}
         self.seconds = 0.0
 
     def __call__(self, epoch: Epoch) -> None:
         if epoch.labels is not None:
             start = time.perf_counter()
-            self.see(score(self.labels, epoch.labels()), epoch.index)
+            self.see(scores := score(self.labels, epoch.labels()), epoch.index)
+            self.by_epoch[epoch.index] = {f"oracle_{name}": value for name, value in scores.items()}
             self.seconds += time.perf_counter() - start
 
     def see(self, scores: dict[str, float], epoch: int | None) -> None:
@@ -37,8 +39,11 @@ class Oracle:
 
 def measure(
     model: Clusterer, dataset: Dataset, known: np.ndarray | None, reuse: Reuse, with_oracle: bool
-) -> dict[str, Any]:
-    """Fits `model`, which is given the labels of the `known` rows only, and scores it on the other rows."""
+) -> tuple[dict[str, Any], dict[int, dict[str, float]]]:
+    """Fits `model`, which is given the labels of the `known` rows only, and scores it on the other rows.
+
+    Beside the record's fields, it gives the oracle's scores by epoch.
+    """
     given, held_back = _split(dataset.labels, known)
     oracle = Oracle(held_back) if with_oracle and held_back is not None else None
     device = pick_device(model.device)
@@ -60,7 +65,7 @@ def measure(
         "oracle": {"label_selected": True, "best_acc_epoch": oracle.best_epoch} if oracle else None,
         "summary": model.summary(),
         "hardware": hardware(device),
-    }
+    }, oracle.by_epoch if oracle else {}
 
 
 def _split(labels: np.ndarray | None, known: np.ndarray | None) -> tuple[np.ndarray | None, np.ndarray | None]:

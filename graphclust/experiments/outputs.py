@@ -24,6 +24,8 @@ def write_outputs(folder: Path, dataset: Dataset, model: Clusterer, save: bool =
     if save:
         model.save(folder / MODEL)
         np.save(folder / "probabilities.npy", model.probabilities_)
+        if dataset.labels is not None:
+            np.save(folder / "labels.npy", dataset.labels)
         if sp.issparse(model.embedding_):
             sp.save_npz(folder / "embedding.npz", model.embedding_)
         else:

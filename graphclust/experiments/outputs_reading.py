@@ -35,10 +35,11 @@ def stored_model(folder: Path, device: str = "auto") -> Clusterer:
 
 def stored_dataset(record: Record) -> Dataset:
     """The run's data, read again."""
+    options = {"perturbation_seed": record["seed"]} | record["config"]["dataset_options"]
     try:
-        dataset = load_dataset(record["dataset"], **record["config"]["dataset_options"])
+        dataset = load_dataset(record["config"]["dataset"], **options)
     except InputError as error:
         raise InputError(f"The run's data is needed again, at the paths that it was given. {error}") from None
-    if fingerprint(dataset.data, dataset.labels) != record["data_fingerprint"]:
+    if fingerprint(dataset.data, dataset.labels) != record.get("perturbed_fingerprint", record["data_fingerprint"]):
         raise InputError("The data has changed since the run, so its clusters no longer fit. Run it again.")
     return dataset

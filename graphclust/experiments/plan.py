@@ -1,22 +1,21 @@
 """Resolves a job into its model, its data and its identity."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from graphclust.datasets import Dataset, load_dataset
 from graphclust.errors import InputError
-from graphclust.experiments.identity import code_digest, digest, fingerprint
+from graphclust.experiments.identity import digest, fingerprint, model_digest
 from graphclust.experiments.job import Job, Record
 from graphclust.experiments.known import known_items
+from graphclust.experiments.loading import DatasetCache, Loaded
 from graphclust.experiments.plugins import load_plugins
 from graphclust.experiments.store import run_folder
 from graphclust.experiments.tracks import input_of
 from graphclust.models.base import Clusterer
-from graphclust.models.registry import create_model
-from graphclust.ops.reuse import Reuse
+from graphclust.models.registry import recipe_of
 
 # The runner sets these parameters, from the settings named here.
 RUNNER_SETS = {
@@ -25,42 +24,6 @@ RUNNER_SETS = {
     "device": "device=",
     "verbose": "nothing",
 }
-
-
-@dataclass
-class Loaded:
-    """A dataset, with what the jobs on it share."""
-
-    dataset: Dataset
-    fingerprint: str
-    reuse: Reuse = field(default_factory=Reuse)
-
-    def is_intact(self) -> bool:
-        return self.fingerprint == fingerprint(self.dataset.data, self.dataset.labels)
-
-
-class DatasetCache:
-    """Keeps the last dataset, or the error that it gave. Sweeps run dataset by dataset, so one is enough."""
-
-    def __init__(self) -> None:
-        self.clear()
-
-    def clear(self) -> None:
-        self._key = ""
-        self._kept: Loaded | Exception | None = None
-
-    def load(self, job: Job) -> Loaded:
-        key = digest([job.dataset, job.dataset_options])
-        if self._kept is None or key != self._key:
-            self._key, self._kept = key, None
-            try:
-                dataset = load_dataset(job.dataset, **job.dataset_options)
-                self._kept = Loaded(dataset, fingerprint(dataset.data, dataset.labels))
-            except Exception as error:
-                self._kept = error
-        if isinstance(self._kept, Exception):
-            raise self._kept.with_traceback(None)
-        return self._kept
 
 
 @dataclass(frozen=True)
@@ -77,19 +40,21 @@ def build_model(job: Job) -> Clusterer:
     for name in job.parameters.keys() & RUNNER_SETS:
         raise InputError(f"The run sets model.{name} itself. Give {RUNNER_SETS[name]} in its place.")
     parameters = job.dataset_parameters | job.parameters
-    return create_model(job.model, **parameters, random_state=job.seed, device=job.device)
+    return (job.recipe or recipe_of(job.model)).create(
+        job.model, **parameters, random_state=job.seed, device=job.device
+    )
 
 
 def changed_parameters(job: Job) -> dict[str, Any]:
     """What sets this configuration apart from its preset."""
-    preset = vars(create_model(job.model, **job.dataset_parameters))
-    return {name: value for name, value in job.parameters.items() if _plain(value) != _plain(preset[name])}
+    preset = vars((job.recipe or recipe_of(job.model)).create(job.model, **job.dataset_parameters))
+    return {name: value for name, value in job.parameters.items() if comparable(value) != comparable(preset[name])}
 
 
-def _plain(value: Any) -> Any:
+def comparable(value: Any) -> Any:
     """Makes equal settings look equal: 1.0 and 1, a tuple and a list."""
     if isinstance(value, list | tuple):
-        return [_plain(entry) for entry in value]
+        return [comparable(entry) for entry in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -106,17 +71,19 @@ def plan(job: Job, datasets: DatasetCache) -> Plan:
 
     parameters = model.get_params(deep=False)
     config = job.request() | {
-        "parameters": {name: _plain(parameters[name]) for name in sorted(parameters.keys() - RUNNER_SETS)},
+        "parameters": {name: comparable(parameters[name]) for name in sorted(parameters.keys() - RUNNER_SETS)},
         "n_clusters": k,
         # A sweep may mix both kinds of model, and the unsupervised ones never see `known`.
         "known": None if known is None else job.known,
     }
     depends_on = {
         "config": config,
-        "data_fingerprint": loaded.fingerprint,
+        "data_fingerprint": datasets.plain(job).fingerprint,
         "known_fingerprint": None if known is None else fingerprint(known),
-        "code": code_digest(type(model).__module__),
+        "code": job.code or model_digest(type(model)),
     }
+    if job.damage:
+        depends_on["perturbed_fingerprint"] = loaded.fingerprint
     identity = digest(depends_on)
     record = depends_on | {
         "id": identity,
@@ -125,5 +92,6 @@ def plan(job: Job, datasets: DatasetCache) -> Plan:
         "k_source": "data" if k == "auto" else "labels" if job.n_clusters is None else "n_clusters",
         "data": repr(dataset.data),
         "notes": dataset.notes,
+        "citation": model.citation,
     }
     return Plan(model, loaded, known, record, run_folder(job, identity))

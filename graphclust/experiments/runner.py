@@ -15,12 +15,13 @@ import torch
 
 from graphclust.errors import GraphclustError
 from graphclust.experiments import store
-from graphclust.experiments.identity import code_digest, digest
+from graphclust.experiments.identity import digest, model_digest
 from graphclust.experiments.job import Job, Outcome, Record
+from graphclust.experiments.loading import DatasetCache
 from graphclust.experiments.machine import versions
 from graphclust.experiments.measure import measure
 from graphclust.experiments.outputs import MODEL, write_outputs
-from graphclust.experiments.plan import DatasetCache, Plan, build_model, changed_parameters, plan
+from graphclust.experiments.plan import Plan, build_model, changed_parameters, plan
 from graphclust.experiments.tracks import input_of
 
 
@@ -57,7 +58,7 @@ def fail(job: Job, error: Exception) -> Outcome:
     # The leaderboard files a failure with the runs of the same configuration, if the model can be built.
     with suppress(Exception):
         model = build_model(job)
-        record |= {"changed": changed_parameters(job), "code": code_digest(type(model).__module__)}
+        record |= {"changed": changed_parameters(job), "code": job.code or model_digest(type(model))}
         record["input"] = input_of(job.model, model.get_params(deep=False))
         record["config"]["known"] = job.known if model.uses_labels else None
     if job.n_clusters is not None:
@@ -75,7 +76,7 @@ def _compute(job: Job, planned: Plan, datasets: DatasetCache, verbose: bool) -> 
     model.set_params(verbose=verbose)
     try:
         with _isolated(job), warnings.catch_warnings(record=True) as caught:
-            measured = measure(model, loaded.dataset, planned.known, loaded.reuse, job.oracle)
+            measured, by_epoch = measure(model, loaded.dataset, planned.known, loaded.reuse, job.oracle)
     finally:
         if not loaded.is_intact():  # a user's model wrote into the data
             datasets.clear()
@@ -83,7 +84,8 @@ def _compute(job: Job, planned: Plan, datasets: DatasetCache, verbose: bool) -> 
 
     def write(folder: Path) -> None:
         write_outputs(folder, loaded.dataset, model, verbose if job.save is None else job.save)
-        (folder / store.HISTORY).write_text(store.as_json(model.history_), encoding="utf-8")
+        history = [epoch | by_epoch.get(epoch["epoch"], {}) for epoch in model.history_]
+        (folder / store.HISTORY).write_text(store.as_json(history), encoding="utf-8")
 
     record = _heading(job, "ok") | measured | planned.record | {"warnings": warned}
     record = store.save_run(planned.folder, record, write)
@@ -111,7 +113,7 @@ def _heading(job: Job, status: str) -> Record:
     return {
         "status": status,
         "model": job.model,
-        "dataset": job.dataset,
+        "dataset": job.dataset_name,
         "seed": job.seed,
         "finished": datetime.now(UTC).isoformat(),
         "versions": versions(),

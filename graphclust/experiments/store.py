@@ -41,7 +41,7 @@ _OF_CONFIG = {"parameters": dict, "dataset_options": dict}
 
 
 def run_folder(job: Job, key: str) -> Path:
-    dataset, model = (re.sub(r"[^\w-]", "_", name)[:60] for name in (job.dataset, job.model))
+    dataset, model = (re.sub(r"[^\w-]", "_", name)[:60] for name in (job.title or job.dataset, job.model))
     return Path(job.results, dataset, model, f"seed{job.seed}-{key}")
 
 
@@ -121,11 +121,11 @@ def run_folders(results: Path) -> Iterator[Path]:
 
 
 def read_runs(results: Path) -> tuple[list[Record], list[str]]:
-    """The records below `results`, and what is wrong with each damaged one."""
+    """The records below `results`, each with its `folder`, and what is wrong with each damaged one."""
     records, damaged = [], []
     for folder in run_folders(results):
         try:
-            records.append(read_run(folder))
+            records.append(read_run(folder) | {"folder": folder.absolute()})
         except InputError as error:
             # A failure's folder goes when another process finishes the run.
             if (folder / RESULT).exists():

@@ -1,18 +1,22 @@
 """Runs many jobs: skips those that are stored, follows the rest, and carries on when a process dies."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
+from tqdm import tqdm
+
 from graphclust.errors import GraphclustError, InputError
 from graphclust.experiments.identity import digest
 from graphclust.experiments.job import Job, Outcome
 from graphclust.experiments.journal import Journal
-from graphclust.experiments.plan import DatasetCache, build_model, plan
+from graphclust.experiments.lines import describe, say, warn_of_tracking
+from graphclust.experiments.loading import DatasetCache, data_keys
+from graphclust.experiments.plan import build_model, plan
 from graphclust.experiments.runner import fail, run, stored
 from graphclust.experiments.tracking import Tracker
 
@@ -30,7 +34,7 @@ class Launcher(Protocol):
 
 
 def job_key(job: Job) -> str:
-    return digest([job.request(), job.results])
+    return digest([job.request(), job.title, job.results])
 
 
 def run_in_sweep(job: Job, folder: Path) -> Outcome:
@@ -51,14 +55,33 @@ def _grouped(job: Job, folder: Path) -> Job:
     return replace(job, wandb=job.wandb | {"group": job.wandb["group"] or f"sweep-{folder.name}"})
 
 
+def run_sweep(jobs: Iterable[Job], names: Mapping[str, str], folder: Path, launcher: Launcher) -> list[Outcome]:
+    """A `Sweep` with a line for each job, and a count at the end. `names` go by `job_key`."""
+
+    def show(key: str, outcome: Outcome) -> None:
+        with tqdm.external_write_mode():
+            say(f"[{len(sweep.outcomes)}/{len(sweep.jobs)}] {names[key]}: {describe(outcome)}")
+        bar.update()
+
+    sweep = Sweep(jobs, folder, show)
+    with tqdm(total=len(sweep.jobs), unit="job", leave=False, disable=None) as bar:
+        outcomes = sweep.run(launcher)
+    failures = {key: outcome for key, outcome in outcomes.items() if not outcome.ok}
+    skipped = sum(outcome.stored_before for outcome in outcomes.values())
+    say(f"{len(outcomes) - len(failures) - skipped} run, {skipped} skipped as done, {len(failures)} failed.")
+    for key, outcome in failures.items():
+        say(f"failed: {names[key]}: {outcome.record['error']}", error=True)
+    warn_of_tracking(outcomes.values())
+    return [outcomes[key] for key in sweep.jobs]
+
+
 class Sweep:
     """`folder` holds this sweep's journal, and `on_end(key, outcome)` is called once for each job."""
 
     def __init__(self, jobs: Iterable[Job], folder: Path, on_end: Callable[[str, Outcome], None]) -> None:
-        by_dataset: dict[str, list[Job]] = {}  # so that each dataset is loaded once in a row
-        for job in jobs:
-            by_dataset.setdefault(digest([job.dataset, job.dataset_options]), []).append(job)
-        self.jobs = {job_key(job): _grouped(job, folder) for group in by_dataset.values() for job in group}
+        places: dict[str, int] = {}  # so that each dataset, and each perturbation of it, is made once in a row
+        ordered = sorted(jobs, key=lambda job: [places.setdefault(key, len(places)) for key in data_keys(job)])
+        self.jobs = {job_key(job): _grouped(job, folder) for job in ordered}
         self.outcomes: dict[str, Outcome] = {}
         self._folder, self._journal, self._on_end = folder, Journal(folder), on_end
         self._started: set[str] = set()

@@ -46,7 +46,7 @@ def _log(job: Job, outcome: Outcome) -> None:
     marks = {"label-selected": config["label_selected"], "semi-supervised": config["known"] is not None}
     run = wandb.init(
         **{name: value if value is None else str(value) for name, value in job.wandb.items()},  # type: ignore[arg-type]
-        name=f"{job.model}-{job.dataset}-seed{job.seed}",
+        name=f"{job.model}-{job.dataset_name}-seed{job.seed}",
         config=config,
         tags=[mark for mark, holds in marks.items() if holds],
         dir=os.environ.get("WANDB_DIR") or Path(job.results),

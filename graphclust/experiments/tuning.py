@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import optuna
@@ -16,10 +17,13 @@ from sklearn.base import clone
 from graphclust.errors import InputError, TrainingError, unknown
 from graphclust.experiments.identity import digest
 from graphclust.experiments.job import Job, Outcome
-from graphclust.experiments.plan import DatasetCache, plan
+from graphclust.experiments.loading import DatasetCache
+from graphclust.experiments.plan import plan
 from graphclust.experiments.runner import run
 from graphclust.experiments.scores import DIRECTION, WITH_LABELS
 from graphclust.experiments.tracking import Tracker
+
+TRIALS = ".trials"  # hidden, so that no leaderboard has them
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Trial:
     number: int
     parameters: dict[str, Any]
     value: float | None
-    outcome: Outcome
+    outcomes: list[Outcome]
 
 
 class _JournalLock:
@@ -49,26 +53,29 @@ class _JournalLock:
 
 
 class Study:
-    """Tunes the parameters that `job` does not set. The first trial is the untuned model."""
+    """Tunes the parameters that `jobs` do not set, for the mean of `objective` over them. They share one model.
 
-    def __init__(self, job: Job, objective: str) -> None:
+    The first trial is the untuned model.
+    """
+
+    def __init__(self, jobs: list[Job], objective: str, tracker: Tracker) -> None:
         if objective not in DIRECTION:
             raise unknown("objective", objective, DIRECTION)
-        job = replace(job, label_selected=job.label_selected or objective in WITH_LABELS)
-        self.objective, self._datasets, self._tracker = objective, DatasetCache(), Tracker()
-        planned = plan(job, self._datasets)
-        if objective in WITH_LABELS and not planned.loaded.dataset.n_classes:
-            raise InputError(f"objective={objective} needs labels, and {job.dataset} has none.")
+        jobs = [replace(job, label_selected=job.label_selected or objective in WITH_LABELS) for job in jobs]
+        self.objective, self._datasets, self._tracker, identities = objective, DatasetCache(), tracker, []
+        for job in jobs:
+            planned = plan(job, self._datasets)
+            if objective in WITH_LABELS and not planned.loaded.dataset.n_classes:
+                raise InputError(f"objective={objective} needs labels, and {job.dataset_name} has none.")
+            identities.append(planned.record["id"])
         self._model, fixed = planned.model, set(job.parameters)
         if "features" not in planned.model.search_space.keys() - fixed:  # else a trial may wake them
             fixed |= planned.model.idle_parameters().keys()
-        self._space = {name: values for name, values in planned.model.search_space.items() if name not in fixed}
-        if not self._space:
-            raise InputError(f"{job.model} has nothing to tune: its search_space is empty, or all of it is set.")
+        self.space = {name: values for name, values in planned.model.search_space.items() if name not in fixed}
 
         # Other data, code or settings make another study, as they make another run.
-        name = f"tune-{digest([planned.record['id'], objective, self._space])}"
-        self.job = replace(job, wandb=job.wandb | {"group": job.wandb["group"] or name})
+        name = f"tune-{digest([*sorted(identities), objective, self.space])}"
+        self.jobs = [replace(job, wandb=job.wandb | {"group": job.wandb["group"] or name}) for job in jobs]
         file = Path(job.results, "studies", f"{name}.log")
         file.parent.mkdir(parents=True, exist_ok=True)
         optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -88,34 +95,40 @@ class Study:
 
     def search(self, trials: int) -> Iterator[Trial]:
         """Runs as many trials as the study lacks of `trials`."""
-        if self.job.wandb["mode"] != "disabled":  # sends the earlier ones that an outage held back
+        if self.jobs[0].wandb["mode"] != "disabled":  # sends the earlier ones that an outage held back
             for done in self._study.get_trials(states=[TrialState.COMPLETE]):
-                self._run(replace(self.job, force=False), done.user_attrs["parameters"])
+                self._run(done.user_attrs["parameters"], force=False)
         for number in range(self.finished(), trials):
             # Seeded for each trial, so that a resumed study goes on as an unbroken one would.
-            seed = int(digest([self.job.seed, self._count(TrialState.COMPLETE, TrialState.FAIL)])[:8], 16)
+            seed = int(digest([self.jobs[0].seed, self._count(TrialState.COMPLETE, TrialState.FAIL)])[:8], 16)
             self._study.sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=False)
             trial = self._study.ask()
-            space = self._space if number else {}
+            space = self.space if number else {}
             parameters = {name: suggest(trial, name, values) for name, values in space.items()}
             idle = clone(self._model).set_params(**parameters).idle_parameters()
             parameters = {name: value for name, value in parameters.items() if name not in idle}
             trial.set_user_attr("parameters", parameters)
-            outcome = self._run(self.job, parameters)
-            value = outcome.record["metrics"].get(self.objective)
+            outcomes = self._run(parameters)
+            values = [outcome.record["metrics"].get(self.objective) for outcome in outcomes]
+            value = None if None in values else fmean(values)
             self._study.tell(trial, value, TrialState.FAIL if value is None else TrialState.COMPLETE)
-            yield Trial(number, parameters, value, outcome)
+            yield Trial(number, parameters, value, outcomes)
 
-    def winner(self) -> Trial:
-        if not self.finished():
-            raise TrainingError(f"No trial has given a {self.objective}.")
-        best = self._study.best_trial
-        parameters = best.user_attrs["parameters"]
-        return Trial(best.number, parameters, best.value, self._run(replace(self.job, force=False), parameters))
+    def winner(self, trials: int) -> Trial:
+        """The best of the first `trials`, so that a study which once ran for longer has no edge."""
+        done = self._study.get_trials(states=[TrialState.COMPLETE])[:trials]
+        if not done:
+            raise TrainingError(f"No trial of {self.jobs[0].model} has given a {self.objective}.")
+        best = max(done, key=lambda trial: DIRECTION[self.objective] * (trial.value or 0))
+        return Trial(best.number, best.user_attrs["parameters"], best.value, [])
 
-    def _run(self, job: Job, parameters: dict[str, Any]) -> Outcome:
-        job = replace(job, parameters=job.parameters | parameters)
-        return self._tracker.track(job, run(job, self._datasets, verbose=True))
+    def _run(self, parameters: dict[str, Any], **changed: Any) -> list[Outcome]:
+        outcomes = []
+        for job in self.jobs:
+            job = replace(job, parameters=job.parameters | parameters, save=bool(job.save), **changed)
+            outcome = run(replace(job, results=str(Path(job.results, TRIALS))), self._datasets, verbose=True)
+            outcomes.append(self._tracker.track(job, outcome))
+        return outcomes
 
 
 def suggest(trial: optuna.Trial, name: str, values: list[Any] | tuple[float, float]) -> Any:

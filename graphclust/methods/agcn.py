@@ -117,7 +117,7 @@ class AGCN(Autoencoding):
     scales: Sequence[Size] | None = None
     normalisation: Literal["symmetric", "rows"] = "symmetric"
 
-    citation = "Peng, Liu, Jia, Hou. Attention-driven Graph Clustering Network. ACM MM 2021."
+    citation = "Zhihao Peng, Hui Liu, Yuheng Jia, Junhui Hou. Attention-driven Graph Clustering Network. ACM MM 2021."
     presets: ClassVar[Presets] = {"agcn_paper": PAPER}
     search_space: ClassVar[dict[str, Any]] = {
         "learning_rate": (3e-4, 1e-2),

@@ -58,8 +58,8 @@ class AHCKA(OnHyperedges):
     steps: Size = 200
 
     citation = (
-        "Li, Yang, Shi. Efficient and Effective Attributed Hypergraph Clustering via K-Nearest Neighbor Augmentation. "
-        "SIGMOD 2023."
+        "Yiran Li, Renchi Yang, Jieming Shi. Efficient and Effective Attributed Hypergraph Clustering via K-Nearest "
+        "Neighbor Augmentation. SIGMOD 2023."
     )
     presets: ClassVar[Presets] = {"ahcka_paper": {"features": "raw", "n_similar": 10, "neighbour_share": 0.5}}
     search_space: ClassVar[dict[str, Any]] = {"neighbour_share": [0.5, 0.8, 1.0], "n_similar": [10, 30]}

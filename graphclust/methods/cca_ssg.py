@@ -54,7 +54,7 @@ class CCASSG(SelfSupervised):
 
     network = CCANetwork
     citation = (
-        "Zhang, Wu, Yan, Wipf, Yu. From Canonical Correlation Analysis to Self-supervised Graph Neural Networks. "
-        "NeurIPS 2021."
+        "Hengrui Zhang, Qitian Wu, Junchi Yan, David Wipf, Philip Yu. From Canonical Correlation Analysis to "
+        "Self-supervised Graph Neural Networks. NeurIPS 2021."
     )
     presets: ClassVar[Presets] = {"cca_ssg_paper": PAPER}

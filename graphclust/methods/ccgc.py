@@ -68,7 +68,7 @@ class CCGC(Siamese):
     centre_weight: Weight = 0.5  # λ
 
     network = CCGCNetwork
-    citation = "Yang et al. Cluster-guided Contrastive Graph Clustering Network. AAAI 2023."
+    citation = "Xihong Yang et al. Cluster-guided Contrastive Graph Clustering Network. AAAI 2023."
     presets: ClassVar[Presets] = {"ccgc_paper": PAPER | {"hops": 4, "warm_up_epochs": 50, "learning_rate": 1e-4}}
 
     def train(self, network: CCGCNetwork, trainer: Trainer) -> None:

@@ -238,7 +238,7 @@ class CIAH(DeepClusterer):
     clip: Positive = 5.0
     n_init: Size = 1
 
-    citation = "Yang et al. Co-clustering Interactions via Attentive Hypergraph Neural Network. SIGIR 2022."
+    citation = "Tianchi Yang et al. Co-clustering Interactions via Attentive Hypergraph Neural Network. SIGIR 2022."
     presets: ClassVar[Presets] = {"ciah_paper": PAPER}
     search_space: ClassVar[dict[str, Any]] = {
         "learning_rate": (5e-4, 2e-2),

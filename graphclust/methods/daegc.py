@@ -93,8 +93,8 @@ class DAEGC(SelfSupervised):
 
     network = DAEGCNetwork
     citation = (
-        "Wang, Pan, Hu, Long, Jiang, Zhang. Attributed Graph Clustering: A Deep Attentional Embedding Approach. "
-        "IJCAI 2019."
+        "Chun Wang, Shirui Pan, Ruiqi Hu, Guodong Long, Jing Jiang, Chengqi Zhang. Attributed Graph Clustering: A "
+        "Deep Attentional Embedding Approach. IJCAI 2019."
     )
     presets: ClassVar[Presets] = {"daegc_paper": PAPER}
 

@@ -98,5 +98,8 @@ class DCRN(DFCN):
     propagation_weight: Weight = 1000.0  # λ_p
 
     network = DCRNNetwork
-    citation = "Liu, Tu, Zhou, Liu, Song, Yang, Zhu. Deep Graph Clustering via Dual Correlation Reduction. AAAI 2022."
+    citation = (
+        "Yue Liu, Wenxuan Tu, Sihang Zhou, Xinwang Liu, Linxuan Song, Xihong Yang, En Zhu. Deep Graph Clustering via "
+        "Dual Correlation Reduction. AAAI 2022."
+    )
     presets: ClassVar[Presets] = {"dcrn_paper": PAPER | {"diffusion_steps": 10, "epochs": 400}}

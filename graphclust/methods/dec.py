@@ -29,7 +29,9 @@ class DeepEmbeddedClustering(Autoencoding):
     """Pretrains an autoencoder, then trains its encoder alone on the DEC loss. Its network takes no links."""
 
     places_new_items = True
-    citation = "Xie, Girshick, Farhadi. Unsupervised Deep Embedding for Clustering Analysis. ICML 2016."
+    citation = (
+        "Junyuan Xie, Ross Girshick, Ali Farhadi. Unsupervised Deep Embedding for Clustering Analysis. ICML 2016."
+    )
     presets: ClassVar[Presets] = {"dec_paper": PAPER | {"epochs": 100}}
     search_space: ClassVar[dict[str, Any]] = {"learning_rate": (1e-4, 1e-2), "identity_gain": (1.0, 10.0)}
 

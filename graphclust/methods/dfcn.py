@@ -137,7 +137,10 @@ class DFCN(SelfSupervised):
     pretrain_learning_rate: Positive = 1e-3
 
     network: ClassVar[Any] = DFCNNetwork
-    citation = "Tu, Zhou, Liu, Guo, Cai, Zhu, Cheng. Deep Fusion Clustering Network. AAAI 2021."
+    citation = (
+        "Wenxuan Tu, Sihang Zhou, Xinwang Liu, Xifeng Guo, Zhiping Cai, En Zhu, Jieren Cheng. Deep Fusion Clustering "
+        "Network. AAAI 2021."
+    )
     presets: ClassVar[Presets] = {"dfcn_paper": PAPER}
 
     def train(self, network: DFCNNetwork, trainer: Trainer) -> None:

@@ -58,5 +58,8 @@ class DGI(SelfSupervised):
     widths: Sequence[Size] = (128,)
 
     network = DGINetwork
-    citation = "Veličković, Fedus, Hamilton, Liò, Bengio, Hjelm. Deep Graph Infomax. ICLR 2019."
+    citation = (
+        "Petar Veličković, William Fedus, William Hamilton, Pietro Liò, Yoshua Bengio, Devon Hjelm. Deep Graph "
+        "Infomax. ICLR 2019."
+    )
     presets: ClassVar[Presets] = {"dgi_paper": PYAGC | {"widths": (512,), "epochs": 300, "learning_rate": 1e-3}}

@@ -77,7 +77,10 @@ class DinkNet(SelfSupervised):
     discrimination_weight: Weight = 1.0  # α
 
     network = DinkNetwork
-    citation = "Liu, Liang, Xia, Zhou, Yang, Liu, Li. Dink-Net: Neural Clustering on Large Graphs. ICML 2023."
+    citation = (
+        "Yue Liu, Ke Liang, Jun Xia, Sihang Zhou, Xihong Yang, Xinwang Liu, Stan Li. Dink-Net: Neural Clustering on "
+        "Large Graphs. ICML 2023."
+    )
     presets: ClassVar[Presets] = {"dink_net_paper": PAPER}
 
     def train(self, network: DinkNetwork, trainer: Trainer) -> None:

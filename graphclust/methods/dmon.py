@@ -32,6 +32,9 @@ class DMoN(Pooling):
     collapse_weight: Weight = 1.0
 
     network = DMoNNetwork
-    citation = "Tsitsulin, Palowitch, Perozzi, Müller. Graph Clustering with Graph Neural Networks. JMLR 2023."
+    citation = (
+        "Anton Tsitsulin, John Palowitch, Bryan Perozzi, Emmanuel Müller. Graph Clustering with Graph Neural "
+        "Networks. JMLR 2023."
+    )
     presets: ClassVar[Presets] = {"dmon_paper": PAPER | {"widths": (64,)}}
     search_space: ClassVar[dict[str, Any]] = Pooling.search_space | {"collapse_weight": (0.1, 3.0)}

@@ -67,7 +67,9 @@ class GAE(SelfSupervised):
     widths: Sequence[Size] = (128,)
 
     network: ClassVar[Any] = GAENetwork
-    citation = "Kipf, Welling. Variational Graph Auto-Encoders. NeurIPS Workshop on Bayesian Deep Learning 2016."
+    citation = (
+        "Thomas Kipf, Max Welling. Variational Graph Auto-Encoders. NeurIPS Workshop on Bayesian Deep Learning 2016."
+    )
     presets: ClassVar[Presets] = {"gae_paper": PAPER}
 
 

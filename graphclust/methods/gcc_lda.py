@@ -180,7 +180,7 @@ class GCCLDA(DeepClusterer):
     attribute_learning_rate: Positive = 3e-4
     structure_learning_rate: Positive = 1e-3
 
-    citation = "Yang et al. GraphLearner: Graph Node Clustering with Fully Learnable Augmentation. ACM MM 2024."
+    citation = "Xihong Yang et al. GraphLearner: Graph Node Clustering with Fully Learnable Augmentation. ACM MM 2024."
     presets: ClassVar[Presets] = {"gcc_lda_paper": PAPER}
     search_space: ClassVar[dict[str, Any]] = {
         "learning_rate": (3e-4, 1e-2),

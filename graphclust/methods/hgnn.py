@@ -20,7 +20,7 @@ class HGNN(HyperGCN):
     epochs: Count = 30
     layer: Layer = "convolution"
 
-    citation = "Feng, You, Zhang, Ji, Gao. Hypergraph Neural Networks. AAAI 2019."
+    citation = "Yifan Feng, Haoxuan You, Zizhao Zhang, Rongrong Ji, Yue Gao. Hypergraph Neural Networks. AAAI 2019."
     presets: ClassVar[Presets] = {"hgnn_paper": CLUSTERING_PAPER}
 
 
@@ -30,7 +30,9 @@ class HypergraphAttention(HyperGCN):
     epochs: Count = 10
     layer: Layer = "attention"
 
-    citation = "Bai, Zhang, Torr. Hypergraph Convolution and Hypergraph Attention. Pattern Recognition 2021."
+    citation = (
+        "Song Bai, Feihu Zhang, Philip Torr. Hypergraph Convolution and Hypergraph Attention. Pattern Recognition 2021."
+    )
     presets: ClassVar[Presets] = {
         "hypergraph_attention_paper": CLUSTERING_PAPER | {"hidden": (64,), "dropout": 0.6, "learning_rate": 5e-3}
     }

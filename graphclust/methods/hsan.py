@@ -91,7 +91,7 @@ class HSAN(Siamese):
     negatives: Size = 256
 
     network = HSANNetwork
-    citation = "Liu et al. Hard Sample Aware Network for Contrastive Deep Graph Clustering. AAAI 2023."
+    citation = "Yue Liu et al. Hard Sample Aware Network for Contrastive Deep Graph Clustering. AAAI 2023."
     presets: ClassVar[Presets] = {
         "hsan_paper": PAPER
         | {"features": "pca", "n_components": 500, "hops": 2, "width": 1500, "structure_width": 1500}

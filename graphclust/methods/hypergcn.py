@@ -44,7 +44,10 @@ CLUSTERING_PAPER = PAPER | {
     "pretrain_epochs": 150,
     "epochs": 50,
 }
-CITATION = "Yadati et al. HyperGCN: A New Method for Training Graph Convolutional Networks on Hypergraphs. 2019."
+CITATION = (
+    "Naganand Yadati et al. HyperGCN: A New Method for Training Graph Convolutional Networks on Hypergraphs. "
+    "NeurIPS 2019."
+)
 
 
 class ClusteringNetwork(Network):

@@ -35,7 +35,10 @@ class Leiden(Clusterer):
     n_neighbours: Size = NEIGHBOURS
 
     ignores_order = chooses_k = True
-    citation = "Traag, Waltman, van Eck. From Louvain to Leiden: guaranteeing well-connected communities. 2019."
+    citation = (
+        "Vincent Traag, Ludo Waltman, Nees Jan van Eck. From Louvain to Leiden: guaranteeing well-connected "
+        "communities. Scientific Reports 2019."
+    )
     search_space: ClassVar[dict[str, Any]] = {"n_neighbours": [5, 10, 20], "resolution": (0.2, 5.0)}
 
     def placement(self) -> Placement:

@@ -77,7 +77,7 @@ class MAGI(SelfSupervised):
 
     network = MAGINetwork
     citation = (
-        "Liu et al. Revisiting Modularity Maximization for Graph Clustering: A Contrastive Learning Perspective. "
-        "KDD 2024."
+        "Yunfei Liu et al. Revisiting Modularity Maximization for Graph Clustering: A Contrastive Learning "
+        "Perspective. KDD 2024."
     )
     presets: ClassVar[Presets] = {"magi_paper": PAPER}

@@ -29,6 +29,7 @@ class MinCutPool(Pooling):
 
     network = MinCutNetwork
     citation = (
-        "Bianchi, Grattarola, Alippi. Spectral Clustering with Graph Neural Networks for Graph Pooling. ICML 2020."
+        "Filippo Maria Bianchi, Daniele Grattarola, Cesare Alippi. Spectral Clustering with Graph Neural Networks for"
+        " Graph Pooling. ICML 2020."
     )
     presets: ClassVar[Presets] = {"mincut_paper": PAPER}

@@ -11,7 +11,7 @@ import torch
 
 from graphclust.data import Data
 from graphclust.models.base import Presets
-from graphclust.models.linked import EdgeWeight, LinkedClusterer, densified
+from graphclust.models.linked import EdgeWeight, LinkedClusterer
 from graphclust.models.run import Answer, Run
 from graphclust.ops.dense import matmul, unit_rows
 from graphclust.parameters import Count, Positive, Size, Weight
@@ -37,13 +37,13 @@ class MS2CAG(LinkedClusterer):
     steps: Size = 50
     squared_distances: bool = True  # by which k-means picks its seeds and its best restart
 
-    citation = "Lin et al. Spectral Subspace Clustering for Attributed Graphs. KDD 2025."
+    citation = "Xiaoyang Lin et al. Spectral Subspace Clustering for Attributed Graphs. KDD 2025."
     presets: ClassVar[Presets] = {"ms2cag_paper": PAPER}
     search_space: ClassVar[dict[str, Any]] = {"hops": [1, 2, 5, 12], "edge_weight": (0.03, 1.0)}
 
     def cluster(self, data: Data, run: Run) -> Answer:
         inputs: Any = self.trusted_inputs(data, run)
-        y = x = unit_rows(densified(inputs.x, data))
+        y = x = unit_rows(inputs.dense_x)
         for _ in range(self.hops):
             y = (inputs.walk @ y).mul_(self.decay).add_(x)
         y = unit_rows(y)

@@ -54,7 +54,7 @@ class Node2Vec(SelfSupervised):
     starts_per_step: Size | None = None
 
     network = Node2VecNetwork
-    citation = "Grover, Leskovec. node2vec: Scalable Feature Learning for Networks. KDD 2016."
+    citation = "Aditya Grover, Jure Leskovec. node2vec: Scalable Feature Learning for Networks. KDD 2016."
     presets: ClassVar[Presets] = {"node2vec_paper": PAPER}
 
     def train(self, network: Node2VecNetwork, trainer: Trainer) -> None:

@@ -61,6 +61,6 @@ class NS4GC(SelfSupervised):
     negatives: Size | None = 512  # None compares all pairs
 
     network = NS4GCNetwork
-    citation = "Liu et al. Reliable Node Similarity Matrix Guided Contrastive Graph Clustering. TKDE 2024."
+    citation = "Yunhui Liu et al. Reliable Node Similarity Matrix Guided Contrastive Graph Clustering. TKDE 2024."
     presets: ClassVar[Presets] = {"ns4gc_paper": PAPER}
     search_space: ClassVar[dict[str, Any]] = SelfSupervised.search_space | {"threshold": (0.3, 0.8)}

@@ -61,5 +61,8 @@ class S3GC(SelfSupervised):
     walk_length: Size = 3  # in nodes, with the start
 
     network = S3GCNetwork
-    citation = "Devvrit, Sinha, Dhillon, Jain. S3GC: Scalable Self-Supervised Graph Clustering. NeurIPS 2022."
+    citation = (
+        "Devvrit, Aditya Sinha, Inderjit Dhillon, Prateek Jain. S3GC: Scalable Self-Supervised Graph Clustering. "
+        "NeurIPS 2022."
+    )
     presets: ClassVar[Presets] = {"s3gc_paper": PAPER}

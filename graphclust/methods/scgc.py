@@ -32,5 +32,8 @@ class SCGC(Siamese):
     noise: Weight = 0.01  # its standard deviation
 
     network = SCGCNetwork
-    citation = "Liu, Yang, Zhou, Liu, Wang, Liang, Tu, Li. Simple Contrastive Graph Clustering. IEEE TNNLS 2023."
+    citation = (
+        "Yue Liu, Xihong Yang, Sihang Zhou, Xinwang Liu, Siwei Wang, Ke Liang, Wenxuan Tu, Liang Li. Simple "
+        "Contrastive Graph Clustering. IEEE TNNLS 2023."
+    )
     presets: ClassVar[Presets] = {"scgc_paper": PAPER | {"hops": 3, "learning_rate": 1e-3}}

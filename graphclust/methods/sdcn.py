@@ -22,5 +22,7 @@ class SDCN(AGCN):
     heterogeneity_fusion: bool = False
     scale_fusion: bool = False
 
-    citation = "Bo, Wang, Shi, Zhu, Lu, Cui. Structural Deep Clustering Network. WWW 2020."
+    citation = (
+        "Deyu Bo, Xiao Wang, Chuan Shi, Meiqi Zhu, Emiao Lu, Peng Cui. Structural Deep Clustering Network. WWW 2020."
+    )
     presets: ClassVar[Presets] = {"sdcn_paper": PAPER}

@@ -25,7 +25,10 @@ class Spectral(Clusterer):
     n_neighbours: Size = NEIGHBOURS
 
     ignores_order = True
-    citation = "Qin, Rohe. Regularized Spectral Clustering under the Degree-Corrected Stochastic Blockmodel. 2013."
+    citation = (
+        "Tai Qin, Karl Rohe. Regularized Spectral Clustering under the Degree-Corrected Stochastic Blockmodel. "
+        "NeurIPS 2013."
+    )
     search_space: ClassVar[dict[str, Any]] = {"regularisation": (0.01, 10.0)}
 
     def placement(self) -> Placement:

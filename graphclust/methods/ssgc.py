@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from graphclust.data import Data
 from graphclust.models.base import Presets
-from graphclust.models.linked import LinkedClusterer, densified
+from graphclust.models.linked import LinkedClusterer
 from graphclust.models.run import Answer, Run
 from graphclust.ops.dense import unit_rows
 from graphclust.parameters import Share, Size
@@ -23,13 +23,13 @@ class SSGC(LinkedClusterer):
     own_share: Share = 0.05  # α
     squared_distances: bool = True  # by which k-means picks its seeds and its best restart
 
-    citation = "Zhu, Koniusz. Simple Spectral Graph Convolution. ICLR 2021."
+    citation = "Hao Zhu, Piotr Koniusz. Simple Spectral Graph Convolution. ICLR 2021."
     presets: ClassVar[Presets] = {"ssgc_paper": PAPER}
     search_space: ClassVar[dict[str, Any]] = {"hops": [1, 2, 5, 12], "edge_weight": (0.03, 1.0)}
 
     def cluster(self, data: Data, run: Run) -> Answer:
         inputs: Any = self.trusted_inputs(data, run)
-        step = densified(inputs.x, data)
+        step = inputs.dense_x
         z = self.own_share * step
         for _ in range(self.hops):
             z.add_(step := inputs.normalised @ step, alpha=(1 - self.own_share) / self.hops)

@@ -117,6 +117,7 @@ class TriCL(OnHyperedges, SelfSupervised):
 
     network = TriCLNetwork
     citation = (
-        "Lee, Shin. I'm Me, We're Us, and I'm Us: Tri-directional Contrastive Learning on Hypergraphs. AAAI 2023."
+        "Dongjin Lee, Kijung Shin. I'm Me, We're Us, and I'm Us: Tri-directional Contrastive Learning on Hypergraphs."
+        " AAAI 2023."
     )
     presets: ClassVar[Presets] = {"tricl_paper": PAPER}

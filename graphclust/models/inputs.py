@@ -12,11 +12,14 @@ from torch import Tensor
 from graphclust.nn.dropout import keep_mask
 from graphclust.nn.graph_convolution import propagate
 from graphclust.ops.dense import Matrix, matmul, unit_rows
+from graphclust.ops.device import full_precision
 from graphclust.ops.diffusion import Walk, blend, graph_walk, hypergraph_walk, neighbour_walk
 from graphclust.ops.sparse import Sparse
+from graphclust.ops.svd import principal_axes
 
 T = TypeVar("T")
 WALKS = 32  # from each item, among whose ends its allies are
+DENSE_ENTRIES, DENSE_WIDTH = 2**29, 256
 
 
 class Inputs:
@@ -48,6 +51,27 @@ class Inputs:
     @cached_property
     def links(self) -> Sparse:
         return self._links()
+
+    @cached_property
+    def dense_x(self) -> Tensor:
+        """`x` filled in, or on its leading axes where that would be items x items or too large."""
+        if isinstance(self.x, Tensor):
+            return self.x
+        if self._whole is not None:
+            return self._whole.dense_x[self.items]
+        if self.x.shape[1] != len(self) and len(self) * self.x.shape[1] <= DENSE_ENTRIES:
+            return self.x.to_dense()
+        with full_precision(self.items):
+            return matmul(self.x, principal_axes(self.x, DENSE_WIDTH)[1])
+
+    @cached_property
+    def edge_index(self) -> Tensor:
+        """`links` as PyG's 2 x entries: both directions of each edge, or each item with each of its hyperedges."""
+        return torch.stack([self.links.rows, self.links.columns])
+
+    @property
+    def edge_weight(self) -> Tensor:
+        return self.links.values
 
     def take(self, index: Tensor) -> Inputs:
         """The items at `index`, which is sorted, and the links among them."""

@@ -3,24 +3,19 @@
 from functools import partial
 from typing import Literal, TypeAlias
 
-from torch import Tensor
-
 from graphclust.data import Data
 from graphclust.data.convert import ONE_SIDED_ALONE
 from graphclust.models.inputs import GraphInputs, Inputs
 from graphclust.models.prepared import PreparedClusterer
 from graphclust.models.run import Run
-from graphclust.ops.dense import Matrix, matmul
 from graphclust.ops.knn import undirected
 from graphclust.ops.sparse import Sparse
-from graphclust.ops.svd import principal_axes
 from graphclust.parameters import Positive
 from graphclust.preprocessing import Neighbours
 
 EdgeWeight: TypeAlias = Positive | Literal["auto"]
 
 LINKS_BESIDE_LOOP = 0.3
-DENSE_ENTRIES, DENSE_WIDTH = 2**29, 256
 
 
 class LinkedClusterer(PreparedClusterer):
@@ -67,10 +62,3 @@ class LinkedClusterer(PreparedClusterer):
     def idle_parameters(self) -> dict[str, str]:
         # Plain vectors are given links, whatever the features.
         return {name: reason for name, reason in super().idle_parameters().items() if name != "n_neighbours"}
-
-
-def densified(x: Matrix, data: Data) -> Tensor:
-    """`x` filled in, or on its leading axes where that would be items x items or too large."""
-    if isinstance(x, Tensor) or (data.has_features and len(x) * x.shape[1] <= DENSE_ENTRIES):
-        return x.to_dense()
-    return matmul(x, principal_axes(x, DENSE_WIDTH)[1])

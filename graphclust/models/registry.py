@@ -3,8 +3,11 @@
 Importing this module and listing the names do not import torch.
 """
 
+import warnings
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import Any, NamedTuple, TypeVar
 
 from graphclust.errors import InputError, unknown
@@ -16,6 +19,19 @@ class Entry(NamedTuple):
     summary: str
     module: str
     class_name: str
+
+
+class Recipe(NamedTuple):
+    """What a name stands for."""
+
+    model_class: Any
+    preset: dict[str, Any]
+
+    def create(self, name: str, /, **parameters: Any) -> Any:
+        known = self.model_class._get_param_names()
+        for parameter in parameters.keys() - known:
+            raise unknown(f"{name} parameter", parameter, known)
+        return self.model_class(**(self.preset | parameters))
 
 
 # Each published method's class in `methods/`, with its name and what it is. It also has a preset NAME_paper.
@@ -70,7 +86,11 @@ BUILT_IN = {
     for path, names in _METHODS.items()
     for name, summary in names.items()
 }
-_REGISTERED: dict[str, tuple[Entry, type, dict[str, Any]]] = {}
+TITLES = {name: title for name, title, _ in _PUBLISHED.values()}
+TITLES |= {f"{name}_paper": f"{title} (paper)" for name, title in TITLES.items()}
+TITLES |= {"kmeans": "k-means"} | {name: name.title() for name in ("auto", "degree", "diffusion", "leiden", "spectral")}
+ENTRY_POINTS = "graphclust.models"
+_REGISTERED: dict[str, tuple[Entry, Recipe]] = {}
 
 
 def register(name: str, summary: str, **preset: Any) -> Callable[[ModelClass], ModelClass]:
@@ -78,31 +98,51 @@ def register(name: str, summary: str, **preset: Any) -> Callable[[ModelClass], M
 
     def add(model_class: ModelClass) -> ModelClass:
         entry = Entry(summary, model_class.__module__, model_class.__name__)
-        owner = list_models().get(name, entry)
+        owner = _entries().get(name, entry)
         if (owner.module, owner.class_name) != (entry.module, entry.class_name):
             raise InputError(f"The model name {name!r} is taken by {owner.module}.{owner.class_name}.")
-        _REGISTERED[name] = entry, model_class, preset
+        _REGISTERED[name] = entry, Recipe(model_class, preset)
         return model_class
 
     return add
 
 
+@cache
+def load_installed() -> None:
+    """Imports the models of other packages. One that is broken leaves the others usable."""
+    for point in entry_points(group=ENTRY_POINTS):
+        try:
+            found = point.load()
+            if isinstance(found, type) and point.name not in _REGISTERED:
+                register(point.name, (found.__doc__ or "").strip().partition("\n")[0])(found)
+        except Exception as error:
+            warnings.warn(f"Could not load the model {point.name} from {point.value}: {error!r}", stacklevel=2)
+
+
+def _entries() -> dict[str, Entry]:
+    return BUILT_IN | {name: entry for name, (entry, _) in _REGISTERED.items()}
+
+
 def list_models() -> dict[str, Entry]:
-    """Every model name, built in or registered by the user."""
-    return dict(sorted((BUILT_IN | {name: found[0] for name, found in _REGISTERED.items()}).items()))
+    """Every model name: built in, installed with another package, or registered by the user."""
+    load_installed()
+    return dict(sorted(_entries().items()))
+
+
+def check_name(name: str) -> None:
+    """Other packages are only imported for a name that is not known without them."""
+    if name not in _entries() and name not in list_models():
+        raise unknown("model", name, list_models())
+
+
+def recipe_of(name: str) -> Recipe:
+    check_name(name)
+    if name in _REGISTERED:
+        return _REGISTERED[name][1]
+    model_class = getattr(import_module(BUILT_IN[name].module), BUILT_IN[name].class_name)
+    return Recipe(model_class, model_class.presets.get(name, {}))
 
 
 def create_model(name: str, **parameters: Any) -> Any:
     """The `Clusterer` called `name`, with `parameters` in place of its preset's values."""
-    model_class: Any
-    if name in _REGISTERED:
-        _, model_class, preset = _REGISTERED[name]
-    elif name in BUILT_IN:
-        model_class = getattr(import_module(BUILT_IN[name].module), BUILT_IN[name].class_name)
-        preset = model_class.presets.get(name, {})
-    else:
-        raise unknown("model", name, list_models())
-    known = model_class._get_param_names()
-    for parameter in parameters.keys() - known:
-        raise unknown(f"{name} parameter", parameter, known)
-    return model_class(**(preset | parameters))
+    return recipe_of(name).create(name, **parameters)

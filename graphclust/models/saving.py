@@ -11,7 +11,7 @@ from safetensors import SafetensorError
 from graphclust.errors import InputError
 from graphclust.models.base import Clusterer
 from graphclust.models.migration import from_format_1
-from graphclust.models.registry import BUILT_IN
+from graphclust.models.registry import BUILT_IN, load_installed
 from graphclust.models.storage import class_name, read_model
 from graphclust.preprocessing.stage import Estimator
 
@@ -33,7 +33,9 @@ def load_model(path: str | os.PathLike[str], device: str | None = None) -> Clust
 
 
 def _build(module: str | None, name: str, parameters: dict[str, Any], state: dict[str, Any]) -> Estimator:
-    """A file never decides what is imported: the class is built in, or the user has imported it."""
+    """A file never decides what is imported: the class is built in, installed, or imported by the user."""
+    if module is not None:
+        load_installed()
     for entry in BUILT_IN.values():
         if (None, entry.class_name) == (module, name):
             import_module(entry.module)

@@ -8,10 +8,11 @@ import pytest
 from hydra.types import RunMode
 from submitit.core.utils import UncompletedJobError
 
-from graphclust.cli.config import CONF, Composer, parse_flags
+from graphclust.cli.config import Composer, parse_flags
 from graphclust.cli.grids import expand
 from graphclust.cli.jobs import to_job
 from graphclust.experiments import identity
+from graphclust.experiments.conf import CONF
 from graphclust.experiments.plan import build_model
 from graphclust.parameters import check_parameters
 
@@ -45,7 +46,7 @@ def test_an_edited_plugin_is_run_again_and_gets_a_row_of_its_own(shell, tmp_path
     source = Path(__file__).with_name("probe_models.py").read_text()
     for edit in ("", "", "\nEDITED = True\n"):
         (tmp_path / "probe_models.py").write_text(source + edit)
-        identity.code_digest.cache_clear()  # as in a new process
+        identity._digest_as_imported.cache_clear()  # as in a new process
         identity._read.cache_clear()
         shell("-m", "plugins=[probe_models]", "model=probe", *shell.small)
     assert len(shell.fits) == 2
@@ -57,7 +58,7 @@ def test_a_changed_file_is_run_again_and_is_a_dataset_of_its_own(shell, tmp_path
         (tmp_path / "table.csv").write_text(f"id,x,y\na,0.5,1\nb,1.5,0\nc,9.5,9\nd,8.5,{last}\n")
         ended = shell("-m", "model=kmeans", "dataset=files", "dataset.features=table.csv", "n_clusters=2")
     assert len(shell.records()) == 2 and "Modularity" in ended.out
-    assert [row["dataset"][:12] for row in shell.leaderboard()] == ["files (data="] * 2
+    assert [row["dataset"][:12] for row in shell.leaderboard()] == ["table (data="] * 2
 
 
 def test_failures_are_listed_and_do_not_stop_the_sweep(shell):

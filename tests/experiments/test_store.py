@@ -41,7 +41,7 @@ save_run(pathlib.Path(sys.argv[1]), {RECORD | {"seed": 9}}, lambda aside: (aside
         assert subprocess.run([sys.executable, "-c", killed_writer, tmp_path / name]).returncode == -9
     # With another run's file among its own, the old one keeps its scores and is made again when it is asked for.
     assert finished_run(tmp_path / "old") == (None if renames else old)
-    assert read_runs(tmp_path) == ([old], []) and len(list(tmp_path.rglob(RESULT))) == 1
+    assert read_runs(tmp_path) == ([old | {"folder": tmp_path / "old"}], []) and len(list(tmp_path.rglob(RESULT))) == 1
 
 
 def test_a_record_is_standard_json(tmp_path):
@@ -72,4 +72,4 @@ def test_a_damaged_result_is_named_and_skipped(tmp_path, damage):
     content = damage if isinstance(damage, bytes) else json.dumps(good | damage).encode()
     (tmp_path / "bad" / RESULT).write_bytes(content)
     records, (problem,) = read_runs(tmp_path)
-    assert records == [good] and str(tmp_path / "bad" / RESULT) in problem
+    assert records == [good | {"folder": tmp_path / "good"}] and str(tmp_path / "bad" / RESULT) in problem

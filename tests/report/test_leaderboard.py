@@ -155,7 +155,7 @@ def test_picking_a_sweeps_best_row_by_acc_is_marked():
         *runs("m", "d", [0.7], {"rate": 2}, metrics={"conductance": 0.1}),
         *runs("other", "d", [0.6]),
     ]
-    assert shown(records)[0] == ["m (rate=1)", "<90.0>†", "1.0"]
+    assert shown(records)[0] == ["m (rate=1)", "<90.0>", "1.0"]
     assert shown(records, best="acc") == [["other", "<60.0>", "1.0"], ["m (best acc)†", "90.0", "–"]]
     assert shown(records, best="conductance")[0] == ["m (best conductance)", "<70.0>", "1.0"]
 
@@ -246,3 +246,21 @@ def test_the_page_sorts_filters_and_plots_in_a_browser(awkward, tmp_path):
         "images": 0,
         "title": "graphclust leaderboard",
     }
+
+
+def test_the_csv_has_a_column_for_each_varied_setting(tmp_path):
+    records = runs("m", "d", [0.9], config={"parameters": {"rate": 1, "input": "a", "fixed": 0}})
+    records += runs("m", "d", [0.8], {"rate": 2, "input": "b"}, {"dataset_options": {"drop_edges": 0.5}})
+    rows = exported(records + runs("other", "d", [0.1]), tmp_path)
+    found = [(row["rate"], row["model.input"], row["drop_edges"]) for row in rows]
+    assert found == [("1", "a", "0"), ("", "", "0"), ("2", "b", "0.5")] and "fixed" not in rows[0]
+
+
+def test_a_page_with_many_datasets_begins_with_means_by_group(tmp_path):
+    names = ["cora", "acm", "zoo", *(f"own{number}" for number in range(7))]
+    records = [run for at, name in enumerate(names) for run in runs("a", name, [0.5 + at / 100])]
+    exported(records + runs("b", "zoo", [0.9]), tmp_path)
+    summary, *folded = (tmp_path / "leaderboard.html").read_text(encoding="utf-8").split("<details>")
+    cells = [re.findall(r">([^<]+)</td>", line)[:6] for line in summary.splitlines() if line.startswith("<tr><td")]
+    assert cells == [["a", "raw", "50.5", "52.0", "56.0", "54.5"], ["b", "raw", "–", "90.0", "–", "–"]]
+    assert [re.search(r"dataset: (\w+)", part)[1] for part in folded[:3]] == ["attributed", "hypergraph", "other"]

@@ -12,8 +12,12 @@ from graphclust.experiments.scores import LABEL_FREE, WITH_LABELS
 from graphclust.report.leaderboard import tables
 from graphclust.report.leaderboard.latex import to_latex
 from graphclust.report.leaderboard.markdown import to_markdown
+from graphclust.report.leaderboard.naming import parameter_columns
 from graphclust.report.leaderboard.published import Figure
 from graphclust.report.leaderboard.rows import Row
+from graphclust.report.leaderboard.suite import by_group, overview
+
+MOST_COLUMNS = 8  # with more datasets, the page begins with means
 
 _FACTS = ("model", "input", "config", "dataset", "runs", "failed", "label_selected", "semi_supervised")
 _STANDING = ("rank", "average_rank", "ranked_datasets", "p_value", "significant", "best_of", "failure")
@@ -54,8 +58,12 @@ def to_csv(rows: list[Row], figures: list[Figure]) -> str:
         line |= {name: getattr(row, name) for name in _STANDING}
         line |= {f"published_{name}": getattr(figure, name, None) for name in _PUBLISHED}
         lines.append(line | {"verdict": figure and figure.verdict(row)})
+    varied = parameter_columns([row.counted[-1].varied for row in rows], lines[0])
+    lines = [line | columns for line, columns in zip(lines, varied, strict=True)]
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([lines[0], *(map(_field, line.values()) for line in lines)])
+    csv.writer(text, lineterminator="\n").writerows(
+        [map(_field, lines[0]), *(map(_field, line.values()) for line in lines)]
+    )
     return text.getvalue()
 
 
@@ -84,13 +92,16 @@ def to_html(rows: list[Row], figures: list[Figure]) -> str:
         for row in rows
         if metric in row.measures
     ]
+    datasets = sorted({row.dataset for row in rows})
+    many = len(datasets) > MOST_COLUMNS and bool(points)
     return environment.get_template("leaderboard.html.jinja").render(
-        summaries=tables.summary_tables(rows),
+        summaries=[overview(rows, metric)] if many else tables.summary_tables(rows),
+        groups={group: tables.summary_tables(own) for group, own in by_group(rows).items()} if many else {},
         details=[
             tables.run_table(rows, tables.EVERYTHING),
             *tables.published_tables(rows, figures),
         ],
-        datasets=sorted({row.dataset for row in rows}),
+        datasets=datasets,
         failures=[row for row in rows if row.failed],
         points=points,
         axis="ACC (%)" if metric == "acc" else metric,

@@ -70,7 +70,7 @@ def _table(table: Table) -> str:
         [
             r"\begin{table}[htbp]",
             r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            rf"\caption{{{_escape(' '.join([f'{table.title}.', *table.notes]))}}}",
+            rf"\caption{{{escape(' '.join([f'{table.title}.', *table.notes]))}}}",
             r"\smallskip",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
@@ -85,14 +85,14 @@ def _table(table: Table) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    text = _escape(cell.text)
-    text = (rf"\textbf{{{text}}}" if cell.bold else text) + _escape(cell.marks)
+    text = escape(cell.text)
+    text = (rf"\textbf{{{text}}}" if cell.bold else text) + escape(cell.marks)
     if len(cell.text) > WRAP_LETTERS:
         return rf"\parbox[t]{{{WRAP_LETTERS / 2}em}}{{\raggedright {text}\strut}}"
     return text
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     text = unicodedata.normalize("NFC", " ".join(text.split()))
     return "".join(_SPECIAL.get(letter) or _letter(letter) for letter in text.replace("--", "-\0-"))
 

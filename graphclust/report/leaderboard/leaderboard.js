@@ -4,7 +4,7 @@ const points = JSON.parse(document.getElementById("points").textContent);
 const models = [...new Set(points.map((point) => point.model))].sort();
 const datasets = [...dataset.options].map((option) => option.value);
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#888888"];
-const SHAPES = ["M-5,0a5,5 0 1,0 10,0a5,5 0 1,0 -10,0", "M-4.5,-4.5h9v9h-9z", "M0,-6l6,10h-12z", "M0,-6l6,6l-6,6l-6,-6z"];
+const SHAPES = ["M-5,0a5,5 0 1,0 10,0a5,5 0 1,0 -10,0", "M-4.5,-4.5h9v9h-9z", "M0,-6l6,10h-12z", "M0,-6l6,6l-6,6l-6,-6z", "M0,6l6,-10h-12z", "M-2,-6h4v4h4v4h-4v4h-4v-4h-4v-4h4z"];
 const AREA = { left: 56, right: 880, top: 14, bottom: 356 };
 
 function sortBy(heading) {
@@ -31,6 +31,7 @@ const wantsDataset = (name) => !dataset.value || name === dataset.value;
 function filterTable(table) {
   const header = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
   if (header[0] !== "model") return;
+  if (dataset.value && header.includes(dataset.value)) table.closest("details")?.setAttribute("open", "");
   const isLong = header[2] === "dataset";
   const hidden = header.map((name, index) => !isLong && index > 1 && datasets.includes(name) && !wantsDataset(name));
   for (const row of table.rows) {
@@ -55,14 +56,37 @@ function marker(parent, model, x, y, filled) {
   return draw(parent, "path", { d, transform: `translate(${x} ${y})`, stroke: colour, fill, opacity: 0.85 });
 }
 
+const logTime = (point) => Math.log10(Math.max(point.seconds, 1e-4));
 const extent = (values) => values.reduce(([low, high], x) => [Math.min(low, x), Math.max(high, x)], [Infinity, -Infinity]);
+
+// One point for each configuration that ran on as many datasets as any did.
+function means() {
+  const lines = new Map();
+  for (const point of points) lines.set(point.name, [...(lines.get(point.name) ?? []), point]);
+  const most = Math.max(...[...lines.values()].map((line) => line.length));
+  const mean = (line, value) => line.reduce((sum, point) => sum + value(point), 0) / most;
+  return [...lines.values()].filter((line) => line.length === most).map((line) => ({
+    ...line[0],
+    dataset: `${most} datasets`,
+    score: mean(line, (point) => point.score),
+    seconds: 10 ** mean(line, logTime),
+  }));
+}
+
+function nameFrontier(shown, x, y) {
+  let best = -Infinity;
+  for (const point of shown.filter((point) => point.competes).sort((a, b) => a.seconds - b.seconds)) {
+    if (point.score > best) draw(plot, "text", { x: x(logTime(point)) - 8, y: y(point.score) - 3, "text-anchor": "end" }, point.name);
+    best = Math.max(best, point.score);
+  }
+}
 
 function drawPlot() {
   plot.replaceChildren();
   legend.replaceChildren();
-  const shown = points.filter((point) => wantsName(point.name) && wantsDataset(point.dataset));
+  const averaged = plot.dataset.means && !dataset.value;
+  const shown = (averaged ? means() : points).filter((point) => wantsName(point.name) && wantsDataset(point.dataset));
   if (!shown.length) return draw(plot, "text", { x: AREA.left, y: 30 }, "Nothing to plot.");
-  const logTime = (point) => Math.log10(Math.max(point.seconds, 1e-4));
   const [fastest, slowest] = extent(shown.map(logTime));
   const [left, right] = [Math.floor(fastest), Math.floor(slowest) + 1];
   const [worst, best] = extent(shown.map((point) => point.score));
@@ -88,6 +112,7 @@ function drawPlot() {
     const tip = `${point.name} on ${point.dataset}: ${point.score.toPrecision(3)} in ${point.seconds.toFixed(2)} s`;
     draw(marker(plot, point.model, x(logTime(point)), y(point.score), point.competes), "title", {}, tip);
   }
+  if (averaged) nameFrontier(shown, x, y);
   for (const model of [...new Set(shown.map((point) => point.model))].sort()) {
     const entry = legend.appendChild(document.createElement("span"));
     marker(draw(entry, "svg", { viewBox: "-7 -7 14 14", style: "width: 12px" }), model, 0, 0, true);

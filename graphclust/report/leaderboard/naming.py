@@ -2,14 +2,25 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from graphclust.data.perturbation import PERTURBATIONS
 from graphclust.experiments.job import Record
+from graphclust.experiments.tracks import stored_input
 
 T = TypeVar("T")
 SHORT_DIGEST = 7
+
+
+class Varied(NamedTuple):
+    """For the model and for the dataset: the settings that set a run apart, and all that it has."""
+
+    named: dict[str, Any]
+    parameters: dict[str, Any]
+    named_options: dict[str, Any]
+    options: dict[str, Any]
 
 
 @dataclass
@@ -25,6 +36,17 @@ class NamedRun:
     @property
     def dataset(self) -> str:
         return with_settings(self.record["dataset"], spell(self.dataset_settings))
+
+    @property
+    def input(self) -> str:
+        return stored_input(self.record)
+
+    @property
+    def varied(self) -> "Varied":
+        parameters = self.config.get("parameters", {})
+        options = dict.fromkeys(PERTURBATIONS, 0) | self.config.get("dataset_options", {})
+        named = self.record.get("changed", {}) | self.settings | ({} if self.split is None else {"known": self.split})
+        return Varied(named, parameters | named, self.dataset_settings, options | self.dataset_settings)
 
     @property
     def split(self) -> int | None:
@@ -46,10 +68,10 @@ def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 
 
 def spell(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{name}={_spell_value(value)}" for name, value in sorted(settings.items()))
+    return ", ".join(f"{name}={spell_value(value)}" for name, value in sorted(settings.items()))
 
 
-def _spell_value(value: Any) -> str:
+def spell_value(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
@@ -63,9 +85,10 @@ def name_runs(records: Iterable[Record]) -> list[NamedRun]:
     """The runs, oldest first."""
     runs = [NamedRun(record, {}, {}) for record in sorted(records, key=lambda record: record.get("finished", ""))]
     for same in grouped(runs, lambda run: run.record["dataset"]):
-        _add_differences(
-            [run.dataset_settings for run in same], [run.config.get("dataset_options", {}) for run in same]
-        )
+        options = [run.config.get("dataset_options", {}) for run in same]
+        _add_differences([run.dataset_settings for run in same], options)
+        for run, own in zip(same, options, strict=True):  # a perturbed dataset never passes for the plain one
+            run.dataset_settings |= {name: own[name] for name in PERTURBATIONS if name in own}
     for same in grouped(runs, lambda run: run.dataset):
         _add_differences([run.dataset_settings for run in same], _digests(same, "data_fingerprint", "data"))
 
@@ -75,11 +98,16 @@ def name_runs(records: Iterable[Record]) -> list[NamedRun]:
         run.settings |= {
             name: run.config[name] for name, value in usual.items() if run.config.get(name, value) != value
         }
+        # A tuned model is one line of a table, though each dataset has its own winner.
+        if tuned := run.config.get("tuned"):
+            run.settings = {name: value for name, value in run.settings.items() if name not in tuned["searched"]}
+            run.settings |= {"tuned": tuned["objective"], "trials": tuned["trials"]}
+            run.settings |= {"on": "+".join(tuned["on"])} if tuned["on"] else {}
         # Like seeds, the published splits repeat one experiment.
         if run.split is not None:
             run.settings["known"] = "splits"
     for same in grouped(runs, lambda run: run.record["model"]):
-        _name_swept_default(same)
+        _name_swept_default([run for run in same if not run.config.get("tuned")])
         _add_differences([run.settings for run in same], _digests(same, "code", "code"))
     # What is left: a preset's settings for a dataset, or a file of known ids, edited between two runs.
     for same in grouped((run for run in runs if run.record["status"] == "ok"), lambda run: run.row):
@@ -88,6 +116,24 @@ def name_runs(records: Iterable[Record]) -> list[NamedRun]:
         if isinstance(same[0].config.get("known"), str):
             _add_differences(settings, _digests(same, "known_fingerprint", "ids"))
     return runs
+
+
+def parameter_columns(runs: list[Varied], taken: Collection[str]) -> list[dict[str, Any]]:
+    """For each run, its value of every setting that any run varies. A name that is `taken` gets its group's prefix."""
+    parameters = sorted({name for run in runs for name in run.named} - ({"n_clusters"} & set(taken)))
+    options = sorted({name for run in runs for name in run.named_options})
+    headed = {name: f"model.{name}" if name in taken else name for name in parameters}
+    of_data = {name: f"dataset.{name}" if name in taken or name in parameters else name for name in options}
+    return [
+        {column: _cell(run.parameters.get(name)) for name, column in headed.items()}
+        | {column: _cell(run.options.get(name)) for name, column in of_data.items()}
+        for run in runs
+    ]
+
+
+def _cell(value: Any) -> Any:
+    """Lists become text, by which a table can be grouped."""
+    return spell_value(value) if isinstance(value, list | tuple | dict) else value
 
 
 def _add_differences(names: list[dict[str, Any]], facts: list[dict[str, Any]]) -> None:

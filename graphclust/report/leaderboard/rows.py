@@ -11,7 +11,6 @@ from scipy.special import stdtr
 from graphclust.errors import unknown
 from graphclust.experiments.job import Record
 from graphclust.experiments.scores import DIRECTION, WITH_LABELS
-from graphclust.experiments.tracks import stored_input
 from graphclust.report.leaderboard.naming import NamedRun, grouped, name_runs, with_settings
 
 SIGNIFICANCE = 0.05
@@ -48,6 +47,7 @@ class Row:
     label_selected: bool
     semi_supervised: bool
     is_preset: bool
+    counted: list[NamedRun] = field(repr=False)  # the runs that its means are of, or else its failures
     measures: dict[str, Spread] = field(default_factory=dict)
     rank: float | None = None
     average_rank: float | None = None
@@ -93,18 +93,19 @@ def build_rows(records: Iterable[Record], best: str | None = None) -> list[Row]:
 def _row(runs: list[NamedRun]) -> Row:
     # A seed counts once: a success over a failure, then a run with the oracle, then the newest.
     ordered = sorted(runs, key=lambda run: (run.record["status"] == "ok", bool(run.config.get("oracle"))))
-    records = {(run.record["seed"], run.split): run.record for run in ordered}.values()
+    counted = list({(run.record["seed"], run.split): run for run in ordered}.values())
+    records = [run.record for run in counted]
     failures = [record for record in records if record["status"] != "ok"]
     values: dict[str, list[float]] = {}
     for record in records:
         if record["status"] == "ok":
-            for name, value in _measures(record).items():
+            for name, value in measures_of(record).items():
                 values.setdefault(name, []).append(value)
     dataset, model, config, label_selected = runs[0].row
     return Row(
         model,
         config,
-        stored_input(ordered[-1].record),
+        ordered[-1].input,
         dataset,
         name=with_settings(model, config),
         runs=len(records) - len(failures),
@@ -112,12 +113,13 @@ def _row(runs: list[NamedRun]) -> Row:
         failure=failures[-1].get("error", "") if failures else "",
         label_selected=label_selected,
         semi_supervised=runs[0].config.get("known") is not None,
-        is_preset=not runs[0].record.get("changed"),
+        is_preset=not (runs[0].record.get("changed") or runs[0].config.get("tuned")),
+        counted=[run for run in counted if run.record["status"] == "ok"] or counted,
         measures={name: Spread.of(seeds) for name, seeds in values.items()},
     )
 
 
-def _measures(record: Record) -> dict[str, float]:
+def measures_of(record: Record) -> dict[str, float]:
     metrics = record["metrics"]
     costs = {name: record[name] for name in ("fit_seconds", "peak_memory_mb") if name in record}
     started = [name for name in WITH_LABELS if name in metrics and f"start_{name}" in metrics]

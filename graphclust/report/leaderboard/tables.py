@@ -13,7 +13,7 @@ RANK = "average rank"
 SIGNIFICANT, LABEL_SELECTED, SEMI_SUPERVISED = "*", "†", "‡"
 MEANINGS = {
     SIGNIFICANT: f"Marks a leader whose edge over its track's next is significant (Welch, p < {SIGNIFICANCE}).",
-    LABEL_SELECTED: "Label-selected: labels chose the settings or the epoch, or this row among its model's.",
+    LABEL_SELECTED: "Label-selected: labels chose the settings or the epoch. Not ranked.",
     SEMI_SUPERVISED: "Semi-supervised, and scored on the items whose labels it was not given. Not ranked.",
 }
 
@@ -67,8 +67,7 @@ def metric_table(rows: list[Row], metric: str) -> Table:
         top = max((goodness(row, metric) for row in rivals), default=math.inf)
         for row in column:
             leads = row.competes and math.isclose(goodness(row, metric), top)
-            picked = leads and metric in WITH_LABELS and sum(rival.model == row.model for rival in rivals) > 1
-            marks = SIGNIFICANT * (metric == "acc" and bool(row.significant)) + LABEL_SELECTED * picked
+            marks = SIGNIFICANT * (metric == "acc" and bool(row.significant))
             cell = measure_cell(row, metric)
             failures = f" ({row.failed} failed)" if row.runs and row.failed else ""
             cells[row.line, row.dataset] = Cell(cell.text + failures, marks, leads, cell.value)
