@@ -1,6 +1,6 @@
 """The accuracy figures in the docs that the leaderboard does not cover.
 
-python -m benchmarks.accuracy [defaults] [misleading] [semi_supervised] [batches] [precision]
+python -m benchmarks.accuracy [misleading] [semi_supervised] [batches] [precision]
 """
 
 import dataclasses
@@ -18,12 +18,6 @@ from graphclust.ops.reuse import Reuse
 
 SEEDS = range(5)
 CITATIONS = ["cora-coauthorship", "cora-cocitation", "citeseer-cocitation"]
-DEFAULTS = {
-    "agcn": ["cora", "citeseer", "acm", "dblp", "amazon-photo", "usps"],
-    "gcc_lda": ["cora", "citeseer", "acm", "amazon-photo", "bat", "eat", "uat"],
-    "hypergcn": [*CITATIONS, "cora"],
-    "ciah": ["acm-interactions", "imdb-interactions", "cora"],
-}
 
 
 @cache
@@ -57,12 +51,6 @@ def row(model_name, name, seeds=SEEDS, **parameters):
     )
 
 
-def defaults():
-    for model, names in DEFAULTS.items():
-        for name in names:
-            row(model, name)
-
-
 def misleading():
     for name in ("texas", "wisconsin", "actor", "cora/rewired"):
         for model in ("auto", "kmeans", "diffusion"):
@@ -89,16 +77,17 @@ def semi_supervised():
 
 
 def batches():
-    for model in DEFAULTS:
+    for model in ("agcn", "gcc_lda", "hypergcn", "ciah"):
         for batch_size in (None, 8192):
             row(model, "pubmed", range(3), batch_size=batch_size)
 
 
 def precision():
-    for name in DEFAULTS["agcn"]:
-        row("agcn", name, precision="float32")
+    for name in ("cora", "citeseer", "acm", "dblp"):
+        for chosen in ("auto", "float32"):
+            row("agcn", name, precision=chosen)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    run_chosen([defaults, misleading, semi_supervised, batches, precision])
+    run_chosen([misleading, semi_supervised, batches, precision])

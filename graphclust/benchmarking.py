@@ -125,9 +125,13 @@ def _jobs(models: Any, datasets: Any, grid: dict[str, Any], given: dict[str, Any
 
     usual = {name: value for name, value in read_conf("config").items() if name in {f.name for f in fields(Job)}}
     usual["wandb"] = read_conf("wandb/default")
-    for name in [*given, *(key for key in grid if not key.startswith(("model.", "dataset.")))]:
-        if name not in usual:
-            raise unknown("setting", name, [*usual, f"model.{name}", f"dataset.{name}"][: None if name in grid else -2])
+    for name in given.keys() - usual:
+        raise unknown("setting", name, usual)
+    for name in grid.keys() - usual:
+        if name == "dataset.name":
+            raise InputError("To name a dataset, give datasets as a dict from your names to them.")
+        if not name.startswith(("model.", "dataset.")):
+            raise InputError(f"In grid, write {name!r} as 'model.{name}' or 'dataset.{name}'.")
     if "seed" in given:
         raise InputError("Give the seeds as a list, such as seeds=[0].")
     given |= {"wandb": usual["wandb"] | given.get("wandb", {}), "plugins": _listed(given.get("plugins", []))}
@@ -135,9 +139,9 @@ def _jobs(models: Any, datasets: Any, grid: dict[str, Any], given: dict[str, Any
 
     titled = datasets.items() if isinstance(datasets, Mapping) else [(None, entry) for entry in _listed(datasets)]
     choices = [dict(zip(grid, values, strict=True)) for values in product(*map(_listed, grid.values()))]
-    jobs = []
+    jobs, models = [], _listed(models)
     for data in (dataset_settings(dataset, title) for title, dataset in titled):
-        for model in [model_settings(model, data["dataset"]) for model in _listed(models)]:
+        for model in [model_settings(model, data["dataset"]) for model in models]:
             for choice in choices:
                 job = usual | model | data | given | {key: value for key, value in choice.items() if key in usual}
                 job["parameters"] = model["parameters"] | _below("model.", choice)

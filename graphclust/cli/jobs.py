@@ -7,8 +7,8 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from graphclust.cli.config import folder, plain
-from graphclust.datasets.catalogue import CATALOGUE, OWN
-from graphclust.errors import InputError
+from graphclust.datasets.catalogue import CATALOGUE, OWN, split_options
+from graphclust.errors import InputError, unknown
 from graphclust.experiments.job import Job
 from graphclust.experiments.plugins import load_plugins
 from graphclust.models.registry import check_name
@@ -50,6 +50,8 @@ def _dataset_and_title(name: str, chosen: str | None, options: dict[str, Any]) -
     """What loads the data, and the user's name for it: that of their own `dataset/NAME.yaml`, or `dataset.name`."""
     if chosen in OWN and name != chosen and name not in OWN:
         return str(chosen), name
-    if name not in CATALOGUE and name not in OWN and options:
+    if name not in CATALOGUE and name not in OWN:
+        if not split_options(options)[0]:
+            raise unknown("dataset", name, CATALOGUE)
         return ("table" if "path" in options else "pyg" if "cls" in options else "files"), name
     return name, None if chosen in (*CATALOGUE, *OWN) else chosen

@@ -52,7 +52,8 @@ def main(arguments: list[str]) -> None:
     from graphclust.experiments.tuning import Study
 
     objective, tracker, searches = str(config.objective), Tracker(), budgets(tuning, reporting)
-    studies = [Study(budget.tuning, objective, tracker) for budget in searches]
+    alone = len(searches) == 1 and not reporting
+    studies = [Study(budget.tuning, objective, tracker, keep_input=not alone) for budget in searches]
     if not any(study.space for study in studies):
         raise InputError(f"{tuning[0].model} has nothing to tune: its search_space is empty, or all of it is set.")
     tried: list[Outcome] = []
@@ -68,7 +69,6 @@ def main(arguments: list[str]) -> None:
         say()
 
     warn_of_tracking(tried + outcomes)
-    alone = len(searches) == 1 and not reporting
     if alone and outcomes[0].ok:
         show_run(outcomes[0])
     show_tables(summary_tables(build_rows(outcome.record for outcome in outcomes)))

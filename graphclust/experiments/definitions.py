@@ -1,6 +1,7 @@
 """What a class in a notebook or a script is made of, since no file stands for it alone."""
 
 import dis
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from types import CodeType, FunctionType, ModuleType
@@ -14,7 +15,7 @@ class Definition:
 
     def __init__(self, defined: type) -> None:
         self.modules: set[str] = set()
-        self._seen: list[Any] = []
+        self._seen: dict[int, Any] = {}
         self.parts = list(self._of(defined))
 
     def _of(self, value: Any) -> Iterator[Any]:
@@ -27,10 +28,10 @@ class Definition:
                 self.modules.add(value.__module__)
                 # A decorator from elsewhere may hide a function from here.
                 yield from self._of(getattr(value, "__wrapped__", None))
-            elif value not in self._seen:
-                self._seen.append(value)
+            elif self._is_new(value):
                 yield from self._of(_of_class(value) if isinstance(value, type) else _of_function(value))
         elif isinstance(value, CodeType):
+            self.modules.update(_imported(value))
             yield from self._of([value.co_code, value.co_consts, value.co_names])
         elif isinstance(value, Mapping | list | tuple | set | frozenset):
             entries = value.items() if isinstance(value, Mapping) else value
@@ -41,11 +42,17 @@ class Definition:
                 [getattr(value, name, None) for name in ("__func__", "fget", "func", "args", "keywords")]
             )
         elif value is None or isinstance(value, int | float | str | bytes) or hasattr(value, "__array__"):
-            yield value.detach().cpu() if hasattr(value, "detach") else value
-        else:  # such as a dataclass of settings
-            own = type(value).__module__ in (MAIN, "types", "argparse") and value not in self._seen
-            self._seen += [value] * own
-            yield from self._of([type(value), getattr(value, "__dict__", None) if own else None])
+            yield value.detach().float().cpu() if hasattr(value, "detach") else value
+        elif self._is_new(value):
+            # A library's object says what it is in its repr, and a torch module holds its weights besides.
+            own, weights = type(value).__module__ == MAIN, getattr(value, "state_dict", dict)
+            state = getattr(value, "__dict__", None) if own else re.sub("0x[0-9a-fA-F]+", "", repr(value))
+            yield from self._of([type(value), state, weights()])
+
+    def _is_new(self, value: Any) -> bool:
+        if is_new := id(value) not in self._seen:
+            self._seen[id(value)] = value  # which keeps its id from being used again
+        return is_new
 
 
 def _of_class(defined: type) -> list[Any]:
@@ -57,6 +64,16 @@ def _of_function(function: FunctionType) -> list[Any]:
     used = {name: function.__globals__.get(name) for name in _globals_of(function.__code__)}
     enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
     return [function.__code__, function.__defaults__, function.__kwdefaults__, enclosed, used]
+
+
+def _imported(code: CodeType) -> Iterator[str]:
+    """The modules that a function imports itself, and all names that may be modules within them."""
+    parent = ""
+    for step in dis.get_instructions(code):
+        if step.opname == "IMPORT_NAME" and (parent := step.argval):
+            yield parent
+        elif step.opname == "IMPORT_FROM" and parent:
+            yield f"{parent}.{step.argval}"
 
 
 def _globals_of(code: CodeType) -> Iterator[str]:

@@ -8,12 +8,13 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from graphclust.data.base import Described
+from graphclust.errors import InputError
 from graphclust.experiments.definitions import MAIN, Definition
 from graphclust.models.registry import BUILT_IN
 
@@ -23,6 +24,15 @@ DERIVED = ("columns", "anonymous")  # a container's attributes that follow from 
 LAYERS = ("methods", "models", "preprocessing", "nn", "losses", "metrics", "data", "ops")
 COMPUTING = tuple(f"graphclust.{layer}" for layer in LAYERS)
 SCORING = "graphclust.experiments.measure"
+
+
+class _Source(NamedTuple):
+    spec: Any  # of the module, if it was imported when its file was read. A reload makes a new one
+    digest: str
+    imported: frozenset[str]
+
+
+_READ: dict[str, _Source] = {}
 
 
 def digest(settings: Any) -> str:
@@ -59,19 +69,29 @@ def _parts(value: Any) -> Iterator[Any]:
 def model_digest(model_class: type) -> str:
     """A digest of the code that a model's results depend on, wherever its class is defined."""
     if model_class.__module__ != MAIN:
-        return _digest_as_imported(model_class)
+        return code_digest(model_class.__module__)
     definition = Definition(model_class)
     modules = sorted(module for module in definition.modules if _source_file(module, MAIN))
     return digest([fingerprint(*definition.parts), list(map(code_digest, modules))])
 
 
-@cache
-def _digest_as_imported(model_class: type) -> str:
-    """A class that is new to this process may come from a module that was edited and reloaded."""
-    if not model_class.__module__.startswith("graphclust."):
-        code_digest.cache_clear()
-        _read.cache_clear()
-    return code_digest(model_class.__module__)
+def present_digest(model_class: type) -> str:
+    """`model_digest` in a process that lives through edits, such as a notebook's."""
+    for cached in (code_digest, _source_file):
+        cached.cache_clear()
+    earlier = {module: _READ.pop(module) for module in list(_READ) if not module.startswith("graphclust.")}
+    found = model_digest(model_class)
+    # A module that was not imported when it was last read may have been imported by the run that followed.
+    stale = {
+        module: before._replace(spec=now.spec)
+        for module, before in earlier.items()
+        if (now := _READ.get(module)) and now.spec and before.digest != now.digest
+        if before.spec is None or before.spec is now.spec
+    }
+    _READ.update(earlier | _READ | stale)
+    for source in stale.values():  # the old code would run, and its results be stored as the new code's
+        raise InputError(f"{source.spec.origin} has changed since it was imported. Reload it, or restart Python.")
+    return found
 
 
 @cache
@@ -112,8 +132,13 @@ def _source_file(module: str, own_package: str) -> Path | None:
     return None
 
 
-@cache
 def _read(module: str, file: Path) -> tuple[str, frozenset[str]]:
+    if module not in _READ:
+        _READ[module] = _Source(getattr(sys.modules.get(module), "__spec__", None), *_parse(module, file))
+    return _READ[module][1:]
+
+
+def _parse(module: str, file: Path) -> tuple[str, frozenset[str]]:
     """A file's digest, and every name that it imports anywhere."""
     source = file.read_bytes()
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
-from graphclust.data.perturbation import PERTURBATIONS
+from graphclust.data.perturbation import PERTURBATIONS, Perturbation
 from graphclust.datasets.catalogue import split_options
 from graphclust.parameters import Count, Range, Size, check_parameters, check_value
 
@@ -48,6 +48,7 @@ class Job:
         # No perturbation is the plain dataset, and so the same run.
         own, damage = split_options(self.dataset_options)
         damage = {name: value for name, value in damage.items() if name not in PERTURBATIONS or value not in (0, None)}
+        Perturbation(**damage)  # checks them
         object.__setattr__(self, "dataset_options", own | (damage if damage.keys() & set(PERTURBATIONS) else {}))
         check_value("wandb.mode", self.wandb["mode"], Literal["disabled", "offline", "online"])
 

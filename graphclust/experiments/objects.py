@@ -1,13 +1,18 @@
 """Turns Python's estimators and datasets into the settings that the command line would give a job."""
 
+from dataclasses import replace
 from typing import Any
+
+import pandas as pd
 
 from graphclust.datasets import CATALOGUE, Dataset
 from graphclust.datasets.catalogue import OWN, split_options
 from graphclust.errors import InputError, unknown
 from graphclust.experiments.conf import read_conf
-from graphclust.experiments.identity import model_digest
+from graphclust.experiments.identity import present_digest
 from graphclust.experiments.plan import RUNNER_SETS, comparable
+from graphclust.io.adapters import as_data
+from graphclust.metrics.supervised import as_labels, encode_labels
 from graphclust.models.base import Clusterer
 from graphclust.models.registry import BUILT_IN, Recipe, list_models, recipe_of
 
@@ -25,7 +30,7 @@ def model_settings(model: Any, dataset: str) -> dict[str, Any]:
         settings["parameters"] = _differences(model, Recipe(type(model), recipes[name].preset | published))
         settings |= {key: vars(model)[key] for key in ("n_clusters", "device") if vars(model)[key] != "auto"}
     if name not in BUILT_IN:
-        settings |= {"recipe": recipes[name], "code": model_digest(recipes[name].model_class)}
+        settings |= {"recipe": recipes[name], "code": present_digest(recipes[name].model_class)}
     return settings
 
 
@@ -56,4 +61,17 @@ def dataset_settings(dataset: Any, title: str | None) -> dict[str, Any]:
     # What `load_dataset` has perturbed is done, so it is part of the name and no option of the run.
     done = ", ".join(f"{key}={value}" for key, value in damage.items())
     title = title or (f"{dataset.name} [{done}]" if done else None)
-    return {"dataset": dataset.name, "dataset_options": own, "title": title, "given_dataset": dataset}
+    return {"dataset": dataset.name, "dataset_options": own, "title": title, "given_dataset": _checked(dataset)}
+
+
+def _checked(dataset: Dataset) -> Dataset:
+    """One that the user made may hold whatever `fit` takes, and labels of any kind."""
+    data, labels = as_data(dataset.data), dataset.labels
+    if labels is not None:
+        labels = as_labels(labels, f"the labels of {dataset.name}")
+        if len(labels) != data.n_items:
+            raise InputError(f"{dataset.name} has {len(labels):,} labels for {data.n_items:,} items.")
+        if set(pd.unique(labels)) == {-1, 1}:  # two classes, as in a file
+            labels = labels > 0
+        labels = labels if labels.dtype.kind == "i" and labels.min() >= -1 else encode_labels(labels)[0]
+    return replace(dataset, data=data, labels=labels)

@@ -34,6 +34,7 @@ def run(job: Job, datasets: DatasetCache, verbose: bool = False) -> Outcome:
 
 
 def stored(job: Job, planned: Plan) -> Outcome | None:
+    store.mark_code(Path(job.results), job.model, planned.record["code"])
     record = None if job.force else store.finished_run(planned.folder)
     if record is None or (job.save and MODEL not in record["files"]):
         return None

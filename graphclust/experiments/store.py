@@ -22,7 +22,7 @@ from graphclust.experiments.job import Job, Record
 FORMAT = 1
 RESULT = "result.json"
 HISTORY = "history.json"
-SHOWN = ".shown"
+SHOWN, CODE = ".shown", ".code"
 
 _NUMBER = (int, float)
 _REQUIRED = {"status": str, "model": str, "dataset": str, "seed": int, "metrics": dict}
@@ -41,8 +41,11 @@ _OF_CONFIG = {"parameters": dict, "dataset_options": dict}
 
 
 def run_folder(job: Job, key: str) -> Path:
-    dataset, model = (re.sub(r"[^\w-]", "_", name)[:60] for name in (job.title or job.dataset, job.model))
-    return Path(job.results, dataset, model, f"seed{job.seed}-{key}")
+    return Path(job.results, _as_name(job.title or job.dataset), _as_name(job.model), f"seed{job.seed}-{key}")
+
+
+def _as_name(text: str) -> str:
+    return re.sub(r"[^\w-]", "_", text)[:60]
 
 
 def save_run(folder: Path, record: Record, write: Callable[[Path], object] = lambda folder: None) -> Record:
@@ -110,6 +113,18 @@ def mark_shown(folder: Path) -> None:
 def last_shown(folder: Path) -> str:
     """When, in the form of a record's `finished`. Empty for a run that only a sweep has listed."""
     return (folder / SHOWN).read_text(encoding="utf-8") if (folder / SHOWN).is_file() else ""
+
+
+def mark_code(results: Path, model: str, code: str) -> None:
+    """Notes which version of a model was asked for last. After an edit is undone, that is not the newest run's."""
+    with suppress(OSError):
+        if asked_code(results, model) != code:
+            write_whole(results / CODE / _as_name(model), code)
+
+
+def asked_code(results: Path, model: str) -> str:
+    file = results / CODE / _as_name(model)
+    return file.read_text(encoding="utf-8") if file.is_file() else ""
 
 
 def run_folders(results: Path) -> Iterator[Path]:

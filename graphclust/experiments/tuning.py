@@ -55,10 +55,10 @@ class _JournalLock:
 class Study:
     """Tunes the parameters that `jobs` do not set, for the mean of `objective` over them. They share one model.
 
-    The first trial is the untuned model.
+    The first trial is the untuned model. With `keep_input`, the search leaves the model in its track.
     """
 
-    def __init__(self, jobs: list[Job], objective: str, tracker: Tracker) -> None:
+    def __init__(self, jobs: list[Job], objective: str, tracker: Tracker, keep_input: bool = False) -> None:
         if objective not in DIRECTION:
             raise unknown("objective", objective, DIRECTION)
         jobs = [replace(job, label_selected=job.label_selected or objective in WITH_LABELS) for job in jobs]
@@ -68,7 +68,7 @@ class Study:
             if objective in WITH_LABELS and not planned.loaded.dataset.n_classes:
                 raise InputError(f"objective={objective} needs labels, and {job.dataset_name} has none.")
             identities.append(planned.record["id"])
-        self._model, fixed = planned.model, set(job.parameters)
+        self._model, fixed = planned.model, set(job.parameters) | ({"features"} if keep_input else set())
         if "features" not in planned.model.search_space.keys() - fixed:  # else a trial may wake them
             fixed |= planned.model.idle_parameters().keys()
         self.space = {name: values for name, values in planned.model.search_space.items() if name not in fixed}

@@ -79,7 +79,7 @@ def sensitivity(
     runs: Runs,
     parameters: Chosen = None,
     *,
-    metric: str = "acc",
+    metric: str | None = None,
     models: Chosen = None,
     datasets: Chosen = None,
     names: Names = None,
@@ -89,6 +89,7 @@ def sensitivity(
     By default it takes the parameter with the most values, and a second one if the two were swept as a grid.
     """
     chosen = Selection.of(runs, models, datasets, names)
+    metric = chosen.metric(metric)
     rows = scored(chosen.rows(True, lambda record: not damage_of(record) and not is_tuned(record)), metric)
     if not (found := swept(rows)):
         raise NothingToShow(
@@ -177,10 +178,11 @@ def _heat_maps(chosen: Selection, rows: list[Row], pair: Sequence[str], metric: 
 
 @styled
 def robustness(
-    runs: Runs, *, metric: str = "acc", models: Chosen = None, datasets: Chosen = None, names: Names = None
+    runs: Runs, *, metric: str | None = None, models: Chosen = None, datasets: Chosen = None, names: Names = None
 ) -> Figure:
     """Each model's score as its data is damaged, with a panel for each dataset and kind of perturbation."""
     chosen = Selection.of(runs, models, datasets, names)
+    metric = chosen.metric(metric)
     rows = scored(chosen.rows(keep=lambda record: len(damage_of(record)) < 2), metric)
 
     def plain_name(row: Row) -> str:
@@ -210,10 +212,12 @@ def robustness(
 
 @styled
 def convergence(
-    runs: Runs, *, metric: str = "acc", models: Chosen = None, datasets: Chosen = None, names: Names = None
+    runs: Runs, *, metric: str | None = None, models: Chosen = None, datasets: Chosen = None, names: Names = None
 ) -> Figure:
     """Each model's loss by epoch, as the mean over seeds and their range. Runs with `oracle=true` add their scores."""
-    chosen, pieces = Selection.of(runs, models, datasets, names), []
+    chosen = Selection.of(runs, models, datasets, names)
+    metric = chosen.metric(metric)
+    pieces = []
     for row in (row for row in chosen.rows() if row.runs):
         histories = [json.loads((run.record["folder"] / HISTORY).read_bytes()) for run in row.counted]
         if len(epochs := pd.DataFrame([epoch for history in histories for epoch in history])):
@@ -234,6 +238,7 @@ def convergence(
             right = axes.twinx()
             _band(right, epochs.dropna(subset=score), score, scale_of(metric), 1)
             right.set_ylabel(axis_title(metric), color=look(1)["color"])
+            right.set_ylim(top=min(right.get_ylim()[1], 100.5))
             right.spines["right"].set_visible(True)
     if score in pieces[0][1]:
         curves = {"loss (left)": 0, f"{metric.upper()} (right)": 1}

@@ -11,21 +11,22 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from graphclust.experiments.scores import DIRECTION
-from graphclust.paper.selection import NothingToShow, Runs, Selection, complete, scored
-from graphclust.paper.style import COLUMN, styled, text
+from graphclust.paper.selection import NothingToShow, Runs, Selection, axis_title, complete, scored
+from graphclust.paper.style import COLUMN, Plot, styled, text
 from graphclust.report.leaderboard.naming import grouped
 from graphclust.report.leaderboard.rows import SIGNIFICANCE
 
 
 @dataclass(frozen=True)
 class Comparison:
+    metric: str
     scores: pd.DataFrame  # datasets x models: means over seeds, where higher is better
     ranks: pd.Series  # each model's mean rank, the best first
     friedman: float  # the p-value of Friedman's test that all models are alike
     pairs: pd.DataFrame  # `first`, `second`, Wilcoxon's two-sided `p`, and `holm`, which is p after Holm's correction
 
     @classmethod
-    def of(cls, scores: pd.DataFrame) -> "Comparison":
+    def of(cls, metric: str, scores: pd.DataFrame) -> "Comparison":
         scores = scores.round(12)  # so that equal means tie
         ranks = scores.rank(axis=1, ascending=False).mean().sort_values(kind="stable")
         pairs = pd.DataFrame(combinations(ranks.index, 2), columns=["first", "second"])
@@ -34,7 +35,7 @@ class Comparison:
         rising = pairs["p"].sort_values(kind="stable")
         pairs["holm"] = (rising * np.arange(len(rising), 0, -1)).cummax().clip(upper=1)
         friedman = stats.friedmanchisquare(*scores.to_numpy().T).pvalue if any(gap.any() for gap in gaps) else 1.0
-        return cls(scores, ranks, float(friedman), pairs)
+        return cls(metric, scores, ranks, float(friedman), pairs)
 
     def groups(self, alpha: float = SIGNIFICANCE) -> list[tuple[int, int]]:
         """The longest stretches of `ranks`, as first and last place, in which no two models differ significantly."""
@@ -53,7 +54,7 @@ class Comparison:
 def compare(
     runs: Runs,
     *,
-    metric: str = "acc",
+    metric: str | None = None,
     models: Sequence[str] | None = None,
     datasets: Sequence[str] | None = None,
     names: Mapping[str, str] | None = None,
@@ -63,6 +64,7 @@ def compare(
     It takes the rows that used no labels and, unless `models` are named, those of the track with the most rows.
     """
     chosen = Selection.of(runs, models, datasets, names)
+    metric = chosen.metric(metric)
     rows = scored([row for row in chosen.rows() if row.competes], metric)
     largest_track = max(grouped(rows, lambda row: row.input), key=len)
     lines = complete(chosen.lines(rows if models else largest_track))
@@ -73,14 +75,14 @@ def compare(
     scores = [[DIRECTION[metric] * row.measures[metric].mean for row in line] for line in lines]
     titles = [chosen.title(line[0]) for line in lines]
     titles = [line[0].name if titles.count(title) > 1 else title for title, line in zip(titles, lines, strict=True)]
-    return Comparison.of(pd.DataFrame(scores, titles, [row.dataset for row in lines[0]]).T)
+    return Comparison.of(metric, pd.DataFrame(scores, titles, [row.dataset for row in lines[0]]).T)
 
 
 @styled
 def critical_difference(
     runs: Runs,
     *,
-    metric: str = "acc",
+    metric: str | None = None,
     alpha: float = SIGNIFICANCE,
     models: Sequence[str] | None = None,
     datasets: Sequence[str] | None = None,
@@ -90,7 +92,7 @@ def critical_difference(
     found = compare(runs, metric=metric, models=models, datasets=datasets, names=names)
     ranks, groups = found.ranks, found.groups(alpha)
     count, half, first_line = len(ranks), (len(ranks) + 1) // 2, 1 + 0.45 * len(groups)
-    figure = Figure((COLUMN * (1 if count <= 12 else 2), 0.6 + 0.14 * (first_line + half)), layout="constrained")
+    figure = Plot((COLUMN * (1 if count <= 12 else 2), 0.6 + 0.14 * (first_line + half)), layout="constrained")
     axes: Any = figure.subplots()
     for place, (name, rank) in enumerate(ranks.items()):
         left = place < half
@@ -106,7 +108,6 @@ def critical_difference(
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)
-    figure.suptitle(
-        f"Mean rank by {metric.upper()} on {len(found.scores)} datasets (Friedman p = {found.friedman:.2g})", size=8
-    )
+    by = axis_title(found.metric).removesuffix(" (%)")
+    figure.suptitle(f"Mean rank by {by} on {len(found.scores)} datasets (Friedman p = {found.friedman:.2g})", size=8)
     return figure

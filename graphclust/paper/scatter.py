@@ -14,7 +14,7 @@ from matplotlib.transforms import Bbox
 
 from graphclust.experiments.scores import DIRECTION
 from graphclust.paper.selection import NothingToShow, Runs, Selection, axis_title, complete, damage_of, scale_of, scored
-from graphclust.paper.style import COLUMN, MOST_PANELS, PAGE, at_most, legend, look, panels, styled, text
+from graphclust.paper.style import COLUMN, MOST_PANELS, PAGE, Plot, at_most, legend, look, panels, styled, text
 from graphclust.report.leaderboard.naming import grouped
 
 _SIDES = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)]
@@ -32,19 +32,20 @@ def frontier(seconds: Sequence[float], scores: Sequence[float]) -> list[int]:
 def accuracy_against_time(
     runs: Runs,
     *,
-    metric: str = "acc",
+    metric: str | None = None,
     models: Sequence[str] | None = None,
     datasets: Sequence[str] | None = None,
     names: Mapping[str, str] | None = None,
 ) -> Figure:
     """Each model's mean score against its geometric mean time, over the datasets that all of them ran on."""
     chosen = Selection.of(runs, models, datasets, names)
+    metric = chosen.metric(metric)
     lines = complete(chosen.lines(scored(chosen.rows(), metric)))
     if len(lines) < 2:
         raise NothingToShow("Scores against time need two models on the same datasets.")
     seconds = np.array([geometric_mean(max(row.measures["fit_seconds"].mean, 1e-4) for row in line) for line in lines])
     scores = scale_of(metric) * np.array([fmean(row.measures[metric].mean for row in line) for line in lines])
-    figure = Figure((COLUMN, 2.3) if len(lines) <= 12 else (PAGE, 4), layout="constrained")
+    figure = Plot((COLUMN, 2.3) if len(lines) <= 12 else (PAGE, 4), layout="constrained")
     axes: Any = figure.subplots()
     key = {}
     for index, track in enumerate(grouped(range(len(lines)), lambda at: lines[at][0].input)):
@@ -130,5 +131,6 @@ def embeddings(
             axes.plot(*places[marks[sample] == mark].T, **drawn | {"linestyle": ""}, markersize=1.9, markeredgewidth=0)
         title = chosen.title(row) + f" on {chosen.shown(row.dataset)}" * (len(columns) > 1)
         axes.set_title(text(title + " (its clusters)" * (not labelled)))
-        axes.set_axis_off()
+        axes.set(xticks=[], yticks=[])
+        axes.spines[:].set(visible=True, color="0.7")
     return figure

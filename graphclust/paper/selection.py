@@ -13,7 +13,7 @@ from graphclust.data.perturbation import PERTURBATIONS
 from graphclust.errors import InputError, unknown
 from graphclust.experiments.job import Record
 from graphclust.experiments.scores import DIRECTION, WITH_LABELS
-from graphclust.experiments.store import read_run, read_runs
+from graphclust.experiments.store import asked_code, read_run, read_runs
 from graphclust.models.registry import TITLES
 from graphclust.report.leaderboard.naming import grouped, with_settings
 from graphclust.report.leaderboard.rows import Row, build_rows
@@ -27,7 +27,7 @@ class NothingToShow(InputError):
 
 
 def read(runs: Runs) -> list[Record]:
-    """From a folder, only the runs of each model's newest code, since a paper describes one version."""
+    """From a folder, only the runs of the code that each model last ran with, since a paper describes one version."""
     if isinstance(runs, list):
         return runs
     if isinstance(runs, pd.DataFrame):
@@ -41,9 +41,11 @@ def read(runs: Runs) -> list[Record]:
         raise InputError(f"There are no runs in {runs}.")
     finished = sorted((r for r in records if r["status"] == "ok"), key=lambda record: record.get("finished", ""))
     newest = {record["model"]: record.get("code") for record in finished}
+    asked = {model: asked_code(Path(runs).expanduser(), model) for model in newest}
+    newest |= {r["model"]: r["code"] for r in finished if r.get("code") == asked[r["model"]]}
     current = [record for record in records if record.get("code") == newest.get(record["model"], record.get("code"))]
     if older := sorted({record["model"] for record in finished if record.get("code") != newest[record["model"]]}):
-        warnings.warn(f"Left out the runs of older code of {', '.join(older)}.", stacklevel=3)
+        warnings.warn(f"Left out the runs of other versions of {', '.join(older)}.", stacklevel=3)
     return current
 
 
@@ -68,6 +70,10 @@ class Selection:
     @classmethod
     def of(cls, runs: Runs, models: Any = None, datasets: Any = None, names: Any = None) -> "Selection":
         records = read(runs)
+        if len({str(record.get("changed", {}).get("n_clusters")) for record in records}) == 1:  # it tells none apart
+            records = [
+                r | {"changed": {k: v for k, v in r.get("changed", {}).items() if k != "n_clusters"}} for r in records
+            ]
         models, datasets = ([chosen] if isinstance(chosen, str) else chosen for chosen in (models, datasets))
         for what, chosen in (("model", models), ("dataset", datasets)):
             found = {record[what] for record in records}
@@ -98,7 +104,12 @@ class Selection:
         places = {id(row): (_place(self.models, row.name, row.model), self._dataset_place(row)) for row in rows}
         rows = [row for row in rows if -1 not in places[id(row)]]
         if not any(row.runs for row in rows):
-            raise NothingToShow("No finished run fits.")
+            raise NothingToShow(
+                "No run is left to show. Failed runs never show, perturbed ones only in robustness, "
+                "and tuned ones not in ablation or sensitivity."
+            )
+        if failed := [f"{row.name} on {row.dataset}" for row in rows if row.failed and row.runs]:
+            warnings.warn(f"The means leave out failed runs of {', '.join(failed)}.", stacklevel=3)
         return sorted(rows, key=lambda row: (places[id(row)], row.dataset, row.name))
 
     def _dataset_place(self, row: Row) -> int:
@@ -116,6 +127,10 @@ class Selection:
             return *line[0].line[:2], line[0].input != "raw", within
 
         return sorted(lines, key=place)
+
+    def metric(self, wanted: str | None) -> str:
+        """By default ACC, or modularity if no run had labels."""
+        return checked_metric(wanted or ("acc" if any("acc" in r["metrics"] for r in self.records) else "modularity"))
 
     def columns(self, rows: Iterable[Row]) -> list[str]:
         return list(
@@ -148,7 +163,7 @@ def checked_metric(metric: str) -> str:
 
 def scored(rows: list[Row], metric: str) -> list[Row]:
     if not (rows := [row for row in rows if checked_metric(metric) in row.measures]):
-        raise NothingToShow(f"No run has a {metric}. Data without labels has modularity, conductance and silhouette.")
+        raise NothingToShow(f"No run has the metric {metric}. Without labels, try metric=modularity.")
     return rows
 
 

@@ -36,6 +36,19 @@ _SETTINGS: Any = {
 }
 
 
+class Plot(Figure):
+    """A notebook shows it without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        return _as_bytes(self, "png", 150)
+
+
+def _as_bytes(figure: Figure, kind: str, dpi: int) -> bytes:
+    with rc_context(_SETTINGS), BytesIO() as image:
+        figure.savefig(image, format=kind, dpi=dpi)
+        return image.getvalue()
+
+
 def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
     """The user's own matplotlib settings stay as they are."""
 
@@ -61,7 +74,7 @@ def panels(count: int, height: float = 1.7, across: int = 4, **options: Any) -> 
     """One or two panels take a column, and more take the page's width."""
     down = -(-count // across)
     across = -(-count // down)
-    figure = Figure((COLUMN if count <= 2 else PAGE, height * down), layout="constrained")
+    figure = Plot((COLUMN if count <= 2 else PAGE, height * down), layout="constrained")
     found = list(figure.subplots(down, across, squeeze=False, **options).flat)
     for spare in found[count:]:
         spare.remove()
@@ -87,7 +100,5 @@ def save(figure: Figure, path: str | os.PathLike[str]) -> list[Path]:
     path = Path(path).expanduser()
     files = [path] if path.suffix[1:].lower() in FORMATS else [path.with_name(f"{path.name}.{end}") for end in FORMATS]
     for file in files:
-        with rc_context(_SETTINGS), BytesIO() as image:
-            figure.savefig(image, format=file.suffix[1:].lower(), dpi=300)
-            write_whole(file, image.getvalue())
+        write_whole(file, _as_bytes(figure, file.suffix[1:].lower(), 300))
     return files

@@ -99,7 +99,9 @@ def _latex(
     if cite:
         keys = (keys_of(references_of(line[0].counted[0].record)) for line in lines)
         heads = [head + rf"~\cite{{{key}}}" * bool(key) for head, key in zip(heads, keys, strict=True)]
-    columns, across = chosen.columns(rows), max(1, (ACROSS if std else ACROSS + 4) // len(metrics))
+    if not (having := [row for row in rows if row.failed or row.measures.keys() & set(metrics)]):
+        raise NothingToShow(f"No run has {' or '.join(metrics)}. Without labels, try metrics=[modularity].")
+    columns, across = chosen.columns(having), max(1, (ACROSS if std else ACROSS + 4) // len(metrics))
     across = -(-len(columns) // -(-len(columns) // across))  # blocks of like width
     blocks = [
         _block(chosen, lines, heads, columns[at : at + across], metrics, std, across)
@@ -115,6 +117,7 @@ def _latex(
         f"{subject}{' (%)' * set(metrics).issubset(WITH_LABELS)}: the mean{spread} over {runs}.",
         f"The best{within} is bold, and the second is underlined.",
         *(f"{mark} {meaning}" for mark, meaning in MEANINGS.items() if mark in marks),
+        *["* Some runs failed, and the mean is of the others."] * any(row.runs and row.failed for row in rows),
     ]
     environment, down = "table*" if across * len(metrics) > 4 else "table", max(1, DOWN // (len(lines) + 5))
     parts = ["% Needs \\usepackage{booktabs,graphicx}."]
@@ -184,6 +187,7 @@ def _column(rows: list[Row | None], metric: str, std: bool) -> list[str]:
         cell = f"{mean:.{digits}f}".replace("-", "$-$")
         if row.competes and mean in best:
             cell = rf"\{('textbf', 'underline')[best.index(mean)]}{{{cell}}}"
+        cell += "$^*$" * bool(row.failed)
         cells.append(
             cell + (rf"{{\tiny$\pm${scale * spread.std:.{digits}f}}}" if std and spread.std is not None else "")
         )

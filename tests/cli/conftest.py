@@ -64,7 +64,7 @@ def shell(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield Shell(tmp_path, capsys)
-    identity._digest_as_imported.cache_clear()
+    identity._READ.clear()
     identity.code_digest.cache_clear()
     identity._source_file.cache_clear()
     while registry._REGISTERED:

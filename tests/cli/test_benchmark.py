@@ -1,5 +1,6 @@
 """`benchmark` and the command line, on one store."""
 
+import importlib
 import json
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from graphclust import AGCN, Dataset, benchmark, create_model, load_dataset, load_results
+from graphclust import AGCN, Dataset, benchmark, create_model, load_dataset, load_results, paper
 from graphclust.errors import InputError
 from graphclust.models import registry
 
@@ -52,7 +53,9 @@ def test_a_failure_is_a_row_and_the_others_run(shell):
         ({"datasets": [np.eye(3)]}, "Dataset"),
         ({"datasets": [Dataset("a", load_dataset("digits").data) for _ in range(2)]}, "Two different datasets"),
         ({"datasets": [load_dataset("digits")], "grid": {"dataset.n_nodes": [9]}}, "already loaded"),
-        ({"grid": {"epochs": [1]}}, "Did you mean 'model.epochs'"),
+        ({"grid": {"epochs": [1]}}, "'model.epochs'"),
+        ({"grid": {"dataset.drop_edges": [20]}}, "from 0 to 1"),
+        ({"datasets": [Dataset("a", np.eye(3, 2), [0, 1])]}, "2 labels for 3 items"),
         ({"oracel": True}, "Did you mean 'oracle'"),
         ({"seeds": 3}, "range"),
         ({"seeds": []}, "nothing to run"),
@@ -85,11 +88,11 @@ def test_own_datasets_keep_their_names(shell, tmp_path, capsys):
 
 
 NOTEBOOK = """
-import json, graphclust
+import json, graphclust, torch
 from graphclust.ops.dense import to_matrix
 
 def scaled(x):
-    return SCALE * to_matrix(x)
+    return act(SCALE * to_matrix(x))
 
 def run(**options):
     return sorted(graphclust.benchmark([Mine()], ["digits"], range(2), verbose=False, **options).folder)
@@ -99,7 +102,7 @@ class Mine(graphclust.Clusterer):
     def cluster(self, data, run):
         return run.kmeans(scaled(data.features), {})
 '''
-SCALE = 1
+SCALE, act = 1, torch.nn.Threshold(0, 0)
 exec(CELL.format(1))
 first = run(n_jobs=2)
 exec(CELL.format(1))
@@ -107,15 +110,17 @@ kmeans = 5  # a name that the class has as an attribute, but does not use
 same = run()
 SCALE = 2
 other_constant = run()
+act = torch.nn.Threshold(3, 0)
+other_layer = run()
 exec(CELL.format(2))
-print(json.dumps([first, same, other_constant, run()]))
+print(json.dumps([first, same, other_constant, other_layer, run()]))
 """
 
 
 def test_a_notebooks_class_runs_in_workers_and_again_only_after_an_edit(tmp_path):
     printed = subprocess.check_output([sys.executable, "-c", NOTEBOOK], cwd=tmp_path, text=True)
     first, same, *edited = json.loads(printed)
-    assert first == same and len({*first, *edited[0], *edited[1]}) == 6
+    assert first == same and len({*first, *edited[0], *edited[1], *edited[2]}) == 8
     assert set(load_results(tmp_path / "results").status) == {"ok"}
 
 
@@ -129,3 +134,39 @@ def test_an_installed_package_offers_its_models(shell, tmp_path, monkeypatch):
     with pytest.warns(UserWarning, match="Could not load the model broken"):
         assert "offered on digits" in shell("model=offered").out
     assert "Ours" in shell("list").out
+
+
+@pytest.mark.parametrize("classes", [["a", "b"], [-1, 1], [0.0, 1.0], [True, False]])
+def test_a_dataset_takes_plain_data_and_any_labels(shell, classes):
+    x = np.random.default_rng(0).normal(size=(60, 3)) + 9 * (np.arange(60) % 2)[:, None]
+    runs = benchmark("kmeans", Dataset("mine", x, classes * 30), verbose=False)
+    assert runs[["dataset", "n_clusters", "acc"]].to_numpy().tolist() == [["mine", 2, 1]]
+
+
+def test_an_edited_file_must_be_reloaded_and_an_undone_edit_is_the_present_code(shell, tmp_path, monkeypatch):
+    def run():
+        return benchmark(sys.modules["edited"].Edited(), "digits", verbose=False).acc[0]
+
+    source = """import graphclust
+class Edited(graphclust.Clusterer):
+    def cluster(self, data, run):
+        from graphclust.ops.dense import to_matrix
+        return run.kmeans(to_matrix(data.features[:, :{}].copy()))
+"""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (file := tmp_path / "edited.py").write_text(source.format(64))
+    module = importlib.import_module("edited")
+    good = run()
+    file.write_text(source.format(5))
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"edited\.py has changed"):
+            run()
+    importlib.reload(module)
+    assert run() < good - 0.2
+    file.write_text(source.format(64))
+    importlib.reload(module)
+    assert run() == good and len(shell.files()) == 2
+    with pytest.warns(UserWarning, match="other versions of Edited"):
+        assert f"{100 * good:.1f}" in paper.table("results")
+    del sys.modules["edited"]

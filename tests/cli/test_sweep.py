@@ -46,8 +46,8 @@ def test_an_edited_plugin_is_run_again_and_gets_a_row_of_its_own(shell, tmp_path
     source = Path(__file__).with_name("probe_models.py").read_text()
     for edit in ("", "", "\nEDITED = True\n"):
         (tmp_path / "probe_models.py").write_text(source + edit)
-        identity._digest_as_imported.cache_clear()  # as in a new process
-        identity._read.cache_clear()
+        identity.code_digest.cache_clear()  # as in a new process
+        identity._READ.clear()
         shell("-m", "plugins=[probe_models]", "model=probe", *shell.small)
     assert len(shell.fits) == 2
     assert [row["config"][:5] for row in shell.leaderboard()] == ["code="] * 2

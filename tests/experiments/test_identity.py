@@ -34,7 +34,8 @@ def test_a_fingerprint_sees_every_part_of_the_data():
 
 
 def fresh_digest(module):
-    for cached in (code_digest, identity._read, identity._source_file):
+    identity._READ.clear()
+    for cached in (code_digest, identity._source_file):
         cached.cache_clear()
     return code_digest(module)
 

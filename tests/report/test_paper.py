@@ -72,7 +72,7 @@ def test_a_folder_gives_only_each_models_newest_code(tmp_path):
     for number, record in enumerate(old + new):
         (tmp_path / str(number)).mkdir()
         (tmp_path / f"{number}/result.json").write_text(json.dumps(record))
-    with pytest.warns(UserWarning, match="older code of m"):
+    with pytest.warns(UserWarning, match="other versions of m"):
         assert cells(paper.table(tmp_path, metrics="acc")) == {"m": ["20.0"]}
 
 
@@ -181,3 +181,9 @@ def test_the_tutorial_gives_its_paper(tmp_path, mirror):
         run("bash", "-ec", latex)
         log = (tmp_path / "article.log").read_text(errors="replace")
         assert "(2 pages" in log and "undefined" not in log
+
+
+def test_a_mean_without_its_failed_runs_is_marked():
+    with pytest.warns(UserWarning, match="failed runs of m on x"):
+        latex = paper.table(runs("m", "x", [0.5, None]), metrics="acc", names={"m": "λ"})
+    assert cells(latex) == {r"$\lambda$": ["50.0$^*$"]} and "Some runs failed" in latex

@@ -29,6 +29,9 @@ _SPECIAL = {letter: rf"\{letter}" for letter in "&%$#_{}"} | {
     "†": r"$^\dagger$",
     "‡": r"$^\ddagger$",
 }
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_SYMBOLS = f"{_GREEK} Gamma Delta Theta Lambda Sigma Phi Omega le ge times to".split()
+_SPECIAL |= {sign: f"$\\{name}$" for sign, name in zip("αβγδεζηθικλμνξπρστφχψωΓΔΘΛΣΦΩ≤≥×→", _SYMBOLS, strict=True)}
 _ACCENTS = set("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327")
 
 
