@@ -110,7 +110,7 @@ def sensitivity(
     curves = [curve for curve in _along(rows, wanted) if len(curve) > 1]
     labels = [with_settings(chosen.shown(c[0].model), _others(c[0], wanted)) + name_cell(c[0]).marks for c in curves]
     series = at_most(MOST_SERIES, list(dict.fromkeys(labels)), "models")
-    columns = at_most(MOST_PANELS, chosen.columns(curve[0] for curve in curves), "datasets")
+    columns = at_most(MOST_PANELS, chosen.columns(curve[0] for curve in curves), "panels")
     values = _in_order(_value(row, name) for curve in curves for row in curve)
     # A few values stand evenly, each with its tick, which suits a log scale, a zero and a choice alike.
     evenly = len(values) <= 8 or any(isinstance(value, str) for value in values)
@@ -148,7 +148,7 @@ def _grids(rows: Sequence[Row], pair: Sequence[str], whole: bool = True) -> list
 
 
 def _heat_maps(chosen: Selection, rows: list[Row], pair: Sequence[str], metric: str) -> Figure:
-    if not (grids := at_most(MOST_PANELS, _grids(rows, pair, whole=False), "datasets")):
+    if not (grids := at_most(MOST_PANELS, _grids(rows, pair, whole=False), "panels")):
         raise NothingToShow(f"No model ran with several values of both {' and '.join(pair)}.")
     figure, found_axes = panels(len(grids), 1.9)
     for axes, grid in zip(found_axes, grids, strict=True):
@@ -199,7 +199,7 @@ def robustness(
         raise NothingToShow("No run has a perturbation. Sweep over one, such as dataset.drop_edges=0,0.2,0.4.")
     columns = [pair for pair in product(dict.fromkeys(map(plain_name, rows)), PERTURBATIONS) if pair in present]
     lines = at_most(MOST_SERIES, [line for line in chosen.lines(rows) if any(map(damage, line))], "models")
-    figure, found_axes = panels(len(columns := list(at_most(MOST_PANELS, columns, "datasets"))))
+    figure, found_axes = panels(len(columns := list(at_most(MOST_PANELS, columns, "panels"))))
     for axes, (dataset, kind) in zip(found_axes, columns, strict=True):
         for index, line in enumerate(lines):
             if curve := [row for row in line if plain_name(row) == dataset and damage(row).keys() <= {kind}]:
@@ -225,7 +225,7 @@ def convergence(
     if not pieces:
         raise NothingToShow("None of these models is trained by epochs.")
     score = f"oracle_{metric}"
-    pieces = at_most(MOST_PANELS, [piece for piece in pieces if score in piece[1]] or pieces, "models")
+    pieces = at_most(MOST_PANELS, [piece for piece in pieces if score in piece[1]] or pieces, "panels")
     figure, found_axes = panels(len(pieces), across=3 if len(pieces) > 2 else 1)
     for axes, (row, epochs) in zip(found_axes, pieces, strict=True):
         for _, stage in epochs.groupby("stage", sort=False):  # each stage has its own loss

@@ -113,7 +113,7 @@ def embeddings(
         raise NothingToShow("No run has kept its embedding. Run with save=true.")
     rows = [row for line in chosen.lines(chosen.rows(keep=has_embedding)) for row in line]
     columns = chosen.columns(rows)
-    rows = list(at_most(MOST_PANELS, sorted(rows, key=lambda row: columns.index(row.dataset)), "models"))
+    rows = list(at_most(MOST_PANELS, sorted(rows, key=lambda row: columns.index(row.dataset)), "panels"))
     widest = max(map(len, grouped(rows, lambda row: row.dataset)))
     figure, found_axes = panels(len(rows), 1.8, widest if 1 < widest <= 5 else 4)
     for axes, row in zip(found_axes, rows, strict=True):

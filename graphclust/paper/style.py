@@ -91,7 +91,10 @@ def legend(figure: Figure, entries: dict[str, Any]) -> None:
 
 def at_most(count: int, items: list[Any], what: str) -> list[Any]:
     if len(items) > count:
-        warnings.warn(f"A figure has room for {count} of the {len(items)} {what}. Choose with {what}=.", stacklevel=4)
+        warnings.warn(
+            f"A figure has room for {count} of the {len(items)} {what}. Choose with models= and datasets=.",
+            stacklevel=4,
+        )
     return items[:count]
 
 
