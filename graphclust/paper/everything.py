@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from graphclust.errors import unknown
-from graphclust.paper import curves, ranks, scatter, tables
+from graphclust.paper import curves, parameters, ranks, scatter, tables
 from graphclust.paper.selection import NothingToShow, Runs, read
 from graphclust.paper.style import save
 
@@ -15,7 +15,7 @@ TABLES: dict[str, Callable[..., Any]] = {"table": tables.table, "ablation": tabl
 PARTS: dict[str, Callable[..., Any]] = TABLES | {
     draw.__name__: draw
     for draw in (
-        curves.sensitivity,
+        parameters.sensitivity,
         curves.convergence,
         curves.robustness,
         ranks.critical_difference,

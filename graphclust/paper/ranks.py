@@ -1,6 +1,5 @@
 """Compares models over many datasets (Demšar 2006; Benavoli, Corani, Mangili 2016)."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -11,7 +10,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from graphclust.experiments.scores import DIRECTION
-from graphclust.paper.selection import NothingToShow, Runs, Selection, axis_title, complete, scored
+from graphclust.paper.selection import Chosen, Names, NothingToShow, Runs, Selection, axis_title, complete, scored
 from graphclust.paper.style import COLUMN, Plot, styled, text
 from graphclust.report.leaderboard.naming import grouped
 from graphclust.report.leaderboard.rows import SIGNIFICANCE
@@ -55,9 +54,9 @@ def compare(
     runs: Runs,
     *,
     metric: str | None = None,
-    models: Sequence[str] | None = None,
-    datasets: Sequence[str] | None = None,
-    names: Mapping[str, str] | None = None,
+    models: Chosen = None,
+    datasets: Chosen = None,
+    names: Names = None,
 ) -> Comparison:
     """Friedman's test over the datasets, then Wilcoxon's signed-rank test on each pair of models.
 
@@ -84,9 +83,9 @@ def critical_difference(
     *,
     metric: str | None = None,
     alpha: float = SIGNIFICANCE,
-    models: Sequence[str] | None = None,
-    datasets: Sequence[str] | None = None,
-    names: Mapping[str, str] | None = None,
+    models: Chosen = None,
+    datasets: Chosen = None,
+    names: Names = None,
 ) -> Figure:
     """The mean ranks of `compare`. A bar joins models of which no two differ significantly."""
     found = compare(runs, metric=metric, models=models, datasets=datasets, names=names)

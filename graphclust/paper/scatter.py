@@ -1,6 +1,6 @@
 """Scores against time, and embeddings in the plane."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean, geometric_mean
 from typing import Any
@@ -13,7 +13,18 @@ from matplotlib.ticker import LogLocator
 from matplotlib.transforms import Bbox
 
 from graphclust.experiments.scores import DIRECTION
-from graphclust.paper.selection import NothingToShow, Runs, Selection, axis_title, complete, damage_of, scale_of, scored
+from graphclust.paper.selection import (
+    Chosen,
+    Names,
+    NothingToShow,
+    Runs,
+    Selection,
+    axis_title,
+    complete,
+    damage_of,
+    scale_of,
+    scored,
+)
 from graphclust.paper.style import COLUMN, MOST_PANELS, PAGE, Plot, at_most, legend, look, panels, styled, text
 from graphclust.report.leaderboard.naming import grouped
 
@@ -33,9 +44,9 @@ def accuracy_against_time(
     runs: Runs,
     *,
     metric: str | None = None,
-    models: Sequence[str] | None = None,
-    datasets: Sequence[str] | None = None,
-    names: Mapping[str, str] | None = None,
+    models: Chosen = None,
+    datasets: Chosen = None,
+    names: Names = None,
 ) -> Figure:
     """Each model's mean score against its geometric mean time, over the datasets that all of them ran on."""
     chosen = Selection.of(runs, models, datasets, names)
@@ -95,9 +106,9 @@ def _label(figure: Figure, axes: Any, points: np.ndarray, titles: list[str]) -> 
 def embeddings(
     runs: Runs,
     *,
-    models: Sequence[str] | None = None,
-    datasets: Sequence[str] | None = None,
-    names: Mapping[str, str] | None = None,
+    models: Chosen = None,
+    datasets: Chosen = None,
+    names: Names = None,
 ) -> Figure:
     """t-SNE of each model's embedding at its lowest seed, from runs with `save=true`.
 

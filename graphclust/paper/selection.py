@@ -20,6 +20,8 @@ from graphclust.report.leaderboard.rows import Row, build_rows
 from graphclust.report.leaderboard.tables import name_cell
 
 Runs: TypeAlias = str | os.PathLike[str] | pd.DataFrame | list[Record]
+Chosen: TypeAlias = Sequence[str] | None
+Names: TypeAlias = Mapping[str, str] | None
 
 
 class NothingToShow(InputError):

@@ -1,13 +1,22 @@
 """The field's usual LaTeX table: a line for each method, and the metrics under each dataset."""
 
 import os
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from graphclust.atomic import write_whole
 from graphclust.experiments.scores import DIRECTION, LABEL_FREE, WITH_LABELS
 from graphclust.paper.bibliography import bibliography, keys_of, references_of
-from graphclust.paper.selection import NothingToShow, Runs, Selection, checked_metric, damage_of, is_tuned, scale_of
+from graphclust.paper.selection import (
+    Chosen,
+    Names,
+    NothingToShow,
+    Runs,
+    Selection,
+    checked_metric,
+    damage_of,
+    is_tuned,
+    scale_of,
+)
 from graphclust.report.leaderboard.latex import escape
 from graphclust.report.leaderboard.naming import grouped, spell
 from graphclust.report.leaderboard.rows import Row
@@ -22,10 +31,10 @@ def table(
     runs: Runs,
     output: str | os.PathLike[str] | None = None,
     *,
-    metrics: Sequence[str] | None = None,
-    models: Sequence[str] | None = None,
-    datasets: Sequence[str] | None = None,
-    names: Mapping[str, str] | None = None,
+    metrics: Chosen = None,
+    models: Chosen = None,
+    datasets: Chosen = None,
+    names: Names = None,
     std: bool = True,
     cite: bool = True,
 ) -> str:
@@ -49,10 +58,10 @@ def ablation(
     runs: Runs,
     output: str | os.PathLike[str] | None = None,
     *,
-    metrics: Sequence[str] | None = None,
-    models: Sequence[str] | None = None,
-    datasets: Sequence[str] | None = None,
-    names: Mapping[str, str] | None = None,
+    metrics: Chosen = None,
+    models: Chosen = None,
+    datasets: Chosen = None,
+    names: Names = None,
     std: bool = True,
 ) -> str:
     """As `table`, with every configuration of the models that ran in several, each named by what it changes."""
@@ -85,7 +94,7 @@ def _latex(
     chosen: Selection,
     lines: list[list[Row]],
     titles: list[str],
-    metrics: Sequence[str] | None,
+    metrics: Chosen,
     std: bool,
     cite: bool,
     subject: str,
