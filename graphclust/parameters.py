@@ -42,9 +42,9 @@ def check_parameters(settings: Any) -> None:
         check_value(field.name, getattr(settings, field.name), _hints(settings.__class__)[field.name])
 
 
-def check_options(owner: Any, options: Mapping[str, Any], what: str) -> None:
-    """Checks the names and values of keyword arguments for a dataclass or function."""
-    hints = {name: hint for name, hint in _hints(owner).items() if name != "return"}
+def check_options(owner: Any, options: Mapping[str, Any], what: str, given: Sequence[str] = ()) -> None:
+    """Checks the names and values of keyword arguments for a dataclass or function, but for those it is `given`."""
+    hints = {name: hint for name, hint in _hints(owner).items() if name not in ("return", *given)}
     for name, value in options.items():
         if name not in hints:
             raise unknown(what, name, hints)

@@ -31,5 +31,6 @@ def main(arguments: list[str]) -> None:
     folder, record = find_run(Path(str(settings["run"] or settings["results"])).expanduser())
     say(f"{record['model']} on {record['dataset']}, seed {record['seed']}: {folder}")
     output = Path(str(settings["output"] or folder)).expanduser()
-    page, *plots = write_report(output, stored_dataset(record), stored_model(folder), record)
+    model = stored_model(folder)
+    page, *plots = write_report(output, stored_dataset(record, model), model, record)
     say(f"Report: {page}, and beside it {', '.join(plot.name for plot in plots)}")

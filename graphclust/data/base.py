@@ -16,7 +16,7 @@ class Column(NamedTuple):
 
     name: str
     # A number is signed and centred, an amount is 0 where absent, and levels are categories, tags or words.
-    kind: Literal["number", "amount", "levels", "matrix"]
+    kind: Literal["number", "amount", "levels", "embedded", "matrix"]
     width: int
 
 

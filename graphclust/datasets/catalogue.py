@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
+from inspect import signature
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,7 +37,7 @@ OWN = {"files": "io.readers.files", "table": "io.readers.table", "pyg": "dataset
 def load_dataset(name: str, **options: Any) -> Dataset:
     """A dataset of the catalogue, downloaded on first use, or your own `files`, `table` or `pyg` dataset.
 
-    Those three and `synthetic` have options, and all take those of a `Perturbation`.
+    Those three, `synthetic` and the texts have options, and all take those of a `Perturbation`.
     """
     own, damage = split_options(options)
     dataset = perturbed(_load(name, own), damage)
@@ -64,8 +65,8 @@ def _load(name: str, options: dict[str, Any]) -> Dataset:
         raise unknown("dataset", name, [*CATALOGUE, *OWN])
     source, function = CATALOGUE[name].reader.split(".")
     read, downloaded = getattr(import_module(f"{__package__}.{source}"), function), bool(pinned_files(name))
-    check_options(object if downloaded else read, options, f"{name} option")
-    data, labels = read(fetch(name)) if downloaded else read(**options)
+    check_options(read, options, f"{name} option", given=list(signature(read).parameters)[:downloaded])
+    data, labels = read(fetch(name), **options) if downloaded else read(**options)
     return Dataset(name, data, labels.astype(np.int64))
 
 

@@ -8,9 +8,8 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-from platformdirs import user_cache_dir
-
 from graphclust.atomic import write_whole
+from graphclust.cache import cache_folder
 from graphclust.errors import DownloadError
 
 UPSTREAM = "https://raw.githubusercontent.com"
@@ -28,10 +27,6 @@ def pinned_files(dataset: str) -> dict[str, str]:
 def fetch(dataset: str) -> dict[str, Path]:
     """Verified local copies of a dataset's files, by file name."""
     return {Path(path).name: _fetch_file(path, sha256) for path, sha256 in pinned_files(dataset).items()}
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("GRAPHCLUST_CACHE") or user_cache_dir("graphclust")).expanduser()
 
 
 def _fetch_file(path: str, sha256: str) -> Path:

@@ -13,8 +13,8 @@ import torch_geometric.datasets
 from torch_geometric.data import Dataset as PygDataset
 from torch_geometric.data import HeteroData
 
+from graphclust.cache import cache_folder
 from graphclust.data.pyg import clustered_type, from_pyg
-from graphclust.datasets.download import cache_folder
 from graphclust.errors import DownloadError, InputError, unknown
 from graphclust.io.dataset import Dataset
 from graphclust.parameters import Count

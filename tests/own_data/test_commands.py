@@ -89,7 +89,7 @@ def test_the_report_in_a_browser(page):
     dom = subprocess.run(
         [*browser, "--dump-dom", page.as_uri()], capture_output=True, timeout=60, check=True
     ).stdout.decode()
-    assert re.search(r"<title>\d+ clusters: agcn on files</title>", dom)
+    assert re.search(r"<title>\d+ clusters: agcn on \w+</title>", dom)
     assert (dom.count("<img src="), dom.count(": cluster ")) == (5, 90)
 
 

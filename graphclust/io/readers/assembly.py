@@ -55,7 +55,7 @@ def encode_cells(
             said.append(f"ignored: {listing(ignored)}")
         cells = cells.without(*hidden)
         kinds |= {column: "ignore" for column in (*unused, roles.UNNAMED) if column is not None}
-    encoded = encode(cells, Hints(kinds, options.scale, bags), plan)
+    encoded = encode(cells, Hints(kinds, options.scale, bags, options.text_encoder), plan)
     return encoded, "; ".join(filter(None, [describe(encoded), *said])) or "no features"
 
 

@@ -41,6 +41,7 @@ class TableOptions:
     text: Any = None
     multi_valued: Any = None
     scale: bool | None = None
+    text_encoder: str | bool | None = None  # a sentence-transformers model's name or folder; true for the default
     like: Any = None  # a fitted model, whose encoding of the columns is used
     drawing: bool = False  # true: a graph's positions, sizes and colours are features
     # Each of these is one value for all files, or a mapping from a file's role to its own.

@@ -11,8 +11,10 @@ from graphclust.errors import InputError
 from graphclust.io.tabular import roles, scaling
 from graphclust.io.tabular.numbers import mostly_numbers, numbers, unit_of
 from graphclust.io.tabular.table import TEXT, Table, matches, to_texts
+from graphclust.io.tabular.text_encoder import embed, resolved
 from graphclust.io.tabular.times import TIME, is_day_first
 from graphclust.io.tabular.tokens import tag_separator, token_keys, tokens
+from graphclust.io.tabular.words import is_chance_pair, stop_words
 
 Plan: TypeAlias = dict[str, Any]
 
@@ -21,6 +23,7 @@ DROPPED = ("empty", "constant", "all different")
 BINS, WHOLE_VALUES = 8, 31  # in a bag of attributes; hours and days of the month stay apart
 FEW_LEVELS, MOST_LEVELS = 100, 20_000
 FREE_TEXT_WORDS = 2.5
+WORDS_BESIDE_EMBEDDING = 2.0  # their variance is spread over far more directions
 NOT_A_NUMBER = "Correct it, or list the column under categorical, text or ignore."
 
 
@@ -84,17 +87,23 @@ def plan_levels(table: Table, column: str, kind: str, bags: bool, rare_counts_mo
         plan["separator"] = tag_separator(table, column)
     if kind == "time":
         plan["day_first"] = is_day_first(table, column)
-    rows, texts = tokens(table, column, plan)
+    stop: list[str] = []
+    if kind == "words":
+        plan["phrases"], (plan["languages"], stop) = True, stop_words(table.text(column))
+    rows, texts = tokens(table, column, plan, stop)
     if not len(rows):
         return {"kind": "empty"}
     found = pa.table({"key": token_keys(texts), "text": texts, "row": rows})
     spellings = found.group_by(["key", "text"]).aggregate([("row", "count_distinct")]).to_pandas()
+    if kind == "words":  # most pairs occur once, and sorting them would take the longest
+        spellings = spellings[(spellings["row_count_distinct"] > 1) | ~spellings["key"].str.contains(" ")]
     by_key = spellings.sort_values(["row_count_distinct", "text"], ascending=[False, True]).groupby("key")
     counts = by_key["row_count_distinct"].sum()
     if counts.max() == 1 and len(table) > 2:
         return {"kind": "all different"}
     least = 2 if len(counts) > FEW_LEVELS else 1
-    kept = counts[(counts >= least) & (counts < len(table))].nlargest(MOST_LEVELS).sort_index()
+    chance = is_chance_pair(counts.to_dict()) if kind == "words" else False
+    kept = counts[(counts >= least) & (counts < len(table)) & np.logical_not(chance)].nlargest(MOST_LEVELS).sort_index()
     if kept.empty:
         return {"kind": "constant"}
     plan |= {"levels": by_key["text"].first()[kept.index].tolist(), "merged": len(spellings) - len(counts)}
@@ -102,6 +111,23 @@ def plan_levels(table: Table, column: str, kind: str, bags: bool, rare_counts_mo
     if kind == "words" and rare_counts_more:
         plan["weights"] = np.log(len(table) / kept.to_numpy()).tolist()
     return plan | {"unit_length": kind == "words" or not bags}
+
+
+def plan_embedded(table: Table, column: str, encoder: str | bool) -> Plan:
+    """The words stay beside the embedding: they know a field's own terms, and they describe the clusters."""
+    words = plan_levels(table, column, "words", bags=False, rare_counts_more=True)
+    plan = words | {"kind": "embedded", "encoder": resolved(encoder)}
+    plan["width"] = embed(table.text(column)[:1], plan["encoder"]).shape[1]
+    # Among several languages, words would only tell those apart.
+    return plan | {"length": WORDS_BESIDE_EMBEDDING if len(words.get("languages", ())) < 2 else 0.01}
+
+
+def encode_text(table: Table, plan: Plan) -> np.ndarray:
+    """Rows x the encoder's width. Like a bag of words, each row has length 1."""
+    vectors = embed(table.text(table.column(plan["column"])), plan["encoder"])
+    if vectors.shape[1] != plan["width"]:
+        raise InputError(f"{plan['encoder']} is no longer the text encoder that the model was fitted with.")
+    return vectors
 
 
 def _planned_numbers(table: Table, plan: Plan) -> np.ndarray:
@@ -137,4 +163,5 @@ def encode_levels(table: Table, plan: Plan) -> sp.csr_array:
         block.data *= np.take(plan["weights"], block.indices)
     if plan.get("unit_length"):  # so that a long text outweighs no other column
         block.data /= np.repeat(np.sqrt(block.power(2).sum(axis=1)), np.diff(block.indptr))
+        block.data *= plan.get("length", 1)
     return block

@@ -19,6 +19,7 @@ from graphclust.io.tabular import columns, scaling
 from graphclust.io.tabular.columns import DROPPED, NUMERIC, Plan
 from graphclust.io.tabular.numbers import numbers, unit_of
 from graphclust.io.tabular.table import TEXT, Table, listing, name_key
+from graphclust.io.tabular.words import as_written
 from graphclust.ops.memory import require_memory
 
 Holder = TypeVar("Holder", bound=Described)
@@ -31,6 +32,7 @@ _SAID = {
     "category": "categories",
     "tags": "lists of values",
     "words": "free text",
+    "embedded": "free text, embedded",
     "time": "times",
 } | {kind: f"dropped as {kind}" for kind in DROPPED}
 
@@ -60,6 +62,7 @@ class Hints:
     kinds: Mapping[str, str] = field(default_factory=dict)  # by column; "ignore" is one of them
     scale: bool | None = None  # None decides from the numbers
     bags: bool = False
+    text_encoder: str | bool | None = None
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -102,6 +105,7 @@ def attach(holder: Holder, encoded: Encoded | None) -> Holder:
         return holder
     plan = encoded.plan
     described = [Column(part["column"], part["kind"], 1) for part in plan["columns"] or () if part["kind"] in NUMERIC]
+    described += [Column(p["column"], "embedded", p["width"]) for p in plan["columns"] or () if "encoder" in p]
     described += [Column(p["column"], "levels", len(p["levels"])) for p in plan["columns"] or () if "levels" in p]
     if plan["columns"] is None:
         described = [Column("", "matrix", plan["width"])]
@@ -122,7 +126,10 @@ def feature_names(plan: Plan) -> np.ndarray:
     if plan["columns"] is None:
         return np.arange(plan["width"]) if plan["inputs"] is None else np.array(plan["inputs"], dtype=object)
     names = [part["column"] for part in plan["columns"] if part["kind"] in NUMERIC]
-    names += [f"{part['column']}={level}" for part in plan["columns"] for level in part.get("levels", ())]
+    names += [f"{part['column']}[{at}]" for part in plan["columns"] if "encoder" in part for at in range(part["width"])]
+    for part in plan["columns"]:
+        levels = part.get("levels", [])
+        names += [f"{part['column']}={level}" for level in (as_written(levels) if "phrases" in part else levels)]
     return np.array(names, dtype=object)
 
 
@@ -137,11 +144,16 @@ def describe(encoded: Encoded) -> str:
         for kind, words in _SAID.items()
         if (names := [part["column"] for part in parts if part["kind"] == kind])
     ]
+    if languages := list(dict.fromkeys(language for part in parts for language in part.get("languages", ()))):
+        said.append(f"without the stop words of {listing(languages)}")
+    said += dict.fromkeys(f"by the text encoder {part['encoder']}" for part in parts if "encoder" in part)
+    if any(part["kind"] == "words" for part in parts):
+        said.append("text_encoder=true reads text for its meaning, which often gives far better clusters")
     if merged := [part["column"] for part in parts if part.get("merged")]:
         said.append(f"values that differ only in case or form merged in {listing(merged)}")
     if isinstance(source, Table):
         used = [
-            (source.column(p["column"]), "levels" not in p or "starts" in p) for p in parts if p["kind"] not in DROPPED
+            (source.column(p["column"]), p["kind"] in (*NUMERIC, "range")) for p in parts if p["kind"] not in DROPPED
         ]
         dated = [name for name, is_number in used if is_number and re.search(_DATE_NAME, name_key(name))]
         if serials := [name for name in dated if (np.abs(numbers(source, name) - 40_000) < 15_000).mean() > 0.9]:
@@ -181,7 +193,10 @@ def _encode_table(table: Table, hints: Hints) -> Encoded:
     parts |= {column: parts[column] | {"measured_in": unit} for column, unit in units.items() if unit}
     signed = any(part["kind"] == "number" for part in parts.values())
     for column in kinds.keys() - values:
-        parts[column] = columns.plan_levels(table, column, kinds[column], hints.bags, signed)
+        if kinds[column] == "words" and hints.text_encoder:
+            parts[column] = columns.plan_embedded(table, column, hints.text_encoder)
+        else:
+            parts[column] = columns.plan_levels(table, column, kinds[column], hints.bags, signed)
     plan = plan_as_given(len(inputs), inputs) | {"columns": [{"column": c} | parts[c] for c in kinds]}
     features = _encode_columns(table, plan["columns"]) if matrix is None else matrix
     return Encoded(table, check_features(features, None, table.name), plan)
@@ -223,9 +238,11 @@ def _aligned(source: Table | NamedMatrix, plan: Plan) -> Features:
 
 
 def _encode_columns(table: Table, parts: list[Plan]) -> Features | None:
-    """Numbers first, then levels, as `feature_names` has them."""
+    """Numbers first, then embedded texts, then levels, as `feature_names` has them."""
     dense = [columns.encode_numbers(table, part) for part in parts if part["kind"] in NUMERIC]
     blocks: list[Any] = [np.array(dense).T] if dense else []
+    blocks += [columns.encode_text(table, part) for part in parts if "encoder" in part]
+    blocks = [np.hstack(blocks)] if len(blocks) > 1 else blocks
     blocks += [columns.encode_levels(table, part) for part in parts if "levels" in part]
     if len(blocks) < 2:
         return blocks[0] if blocks else None

@@ -1,5 +1,6 @@
 """Splits cells into the attributes that they hold: a category, tags, words, or parts of a time."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,9 @@ import pyarrow.compute as pc
 
 from graphclust.io.tabular.table import Table, as_mask, matches
 from graphclust.io.tabular.times import parts_of_times
+from graphclust.io.tabular.words import split
 
 TAG_SEPARATORS = "|;,"
-# These scripts put no spaces between words, so each character counts as one.
-_UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}])"
 
 
 def tag_separator(table: Table, column: str) -> str:
@@ -19,18 +19,19 @@ def tag_separator(table: Table, column: str) -> str:
     return next((mark for mark in TAG_SEPARATORS if matches(texts, f"[{mark}]").any()), TAG_SEPARATORS[0])
 
 
-def tokens(table: Table, column: str, plan: dict[str, Any]) -> tuple[np.ndarray, pa.Array]:
-    """The row of each attribute, and its text."""
+def tokens(
+    table: Table, column: str, plan: dict[str, Any], without: Collection[str] = ()
+) -> tuple[np.ndarray, pa.Array]:
+    """The row of each attribute, and its text. Free text is `without` those words."""
     texts = table.text(column)
     if plan["kind"] in ("category", "empty"):
         rows, found = np.arange(len(table)), texts
     elif plan["kind"] == "time":
         rows, found = parts_of_times(table, column, plan["day_first"])
+    elif plan["kind"] in ("words", "embedded"):
+        rows, found = split(texts, plan.get("phrases", False), without)
     else:
-        if plan["kind"] == "words":
-            spaced = pc.replace_substring_regex(pc.utf8_lower(texts), _UNSPACED, r" \1 ")
-            lists = pc.split_pattern_regex(spaced, r"[^\pL\pN\pM]+")
-        elif pa.types.is_list(table.columns[column].type):
+        if pa.types.is_list(table.columns[column].type):
             lists = table.columns[column]
         else:
             lists = pc.split_pattern(texts, plan["separator"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,7 @@ def _feature_block(holder: Described) -> Block:
         measured = values.min(axis=0).toarray().ravel() < 0
     else:
         measured = ((values != 0) & (values != 1)).any(axis=0)
-    own_units = {}
+    own_units, telling = {}, np.ones(len(names), dtype=bool)
     start = 0
     for column in holder.columns:
         if column.kind in ("number", "levels"):
@@ -83,7 +84,10 @@ def _feature_block(holder: Described) -> Block:
             source = holder.encoded.source
             table = source if isinstance(source, Table) else source.as_table(holder.encoded.plan["inputs"])
             own_units[start] = numbers(table, column.name)
+        telling[start : start + column.width] = column.kind != "embedded"  # its words speak for it
         start += column.width
+    if not telling.all():  # numbers come before texts, so `own_units` keeps its places
+        values, names, measured = values[:, telling], list(compress(names, telling)), measured[telling]
     return Block(values, names, measured, own_units)
 
 
