@@ -29,7 +29,7 @@ def reduce(x: Matrix, components: int, counts: bool, columns: Sequence[tuple[int
         projection["idf"] = ((1 + len(x)) / (1 + holders)).log() + 1
     elif isinstance(x, Tensor):  # centring would fill a sparse matrix, whose mean goes after projecting
         projection["origin"] = x.mean(0)
-    x = _weighted(x, projection)
+    x = weighted(x, projection)
     if (weights := relevance(x, columns)).min() < 1:
         x, projection["relevance"] = scale_columns(x, weights), weights
     sizes, axes = principal_axes(x, components)
@@ -44,13 +44,13 @@ def reduce(x: Matrix, components: int, counts: bool, columns: Sequence[tuple[int
 
 
 def project(x: Matrix, projection: Projection) -> Tensor:
-    x = _weighted(x, projection)
+    x = weighted(x, projection)
     if "relevance" in projection:
         x = scale_columns(x, projection["relevance"])
     return even_rows(matmul(x, projection["axes"]).sub_(projection["mean"]), projection)
 
 
-def _weighted(x: Matrix, projection: Projection) -> Matrix:
+def weighted(x: Matrix, projection: Projection) -> Matrix:
     if "idf" in projection:
         x = scale_columns(x, projection["idf"])
         return scale_rows(x, inverse(squared_norms(x).sqrt()))

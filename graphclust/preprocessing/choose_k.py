@@ -18,7 +18,7 @@ from graphclust.ops.reuse import reused
 from graphclust.preprocessing import rules
 from graphclust.preprocessing.diffusion import Diffusion
 from graphclust.preprocessing.separation import MOST_PIECES, clear_clusters, clear_communities, communities, cores
-from graphclust.preprocessing.structure import has_feature_structure, link_structure
+from graphclust.preprocessing.structure import has_feature_structure, has_words, link_structure
 from graphclust.preprocessing.trust import SignalChoice, Trust
 
 ROWS, AXES, STEPS = 1500, 64, 25
@@ -129,7 +129,9 @@ def _most_stable(data: Data, diffusion: Diffusion) -> Choice:
 
     def value(k: int, repeats: int = 1) -> float:
         trials[k] += [trial(k) for _ in range(repeats - len(trials[k]))]
-        return float(np.mean(trials[k], 0).prod() * min(k / rules.FINER_UP_TO, rules.FINER_UP_TO / k) ** rules.FINER)
+        beyond = rules.FINER_WORDS if has_words(data) else rules.FINER
+        preference = min((k / rules.FINER_UP_TO) ** rules.FINER, (rules.FINER_UP_TO / k) ** beyond)
+        return float(np.mean(trials[k], 0).prod() * preference)
 
     ks, most = [2], max(2, data.n_items // rules.SMALLEST)
     while (following := max(ks[-1] + 1, round(ks[-1] * 1.15))) <= min(2 * max(ks, key=value) + rules.FURTHER, most):

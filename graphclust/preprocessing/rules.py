@@ -4,6 +4,7 @@
 SIGNIFICANT, CERTAIN = 4.0, 25.0  # standard deviations of chance, by which neighbours' features correlate
 STRUCTURED = 1.1  # the links' second eigenvalue over a rewired copy's
 RELATED = 1.05  # the features' first singular value over a shuffled copy's
+WORDS_RELATED = 1.02  # the same for the median of a text's leading ones
 GAIN = 2.0  # over √n: by how much k-means must do better than on a Gaussian
 AMPLE_SUPPORT, ABUNDANT_SUPPORT = 0.5, 6.0  # that correlation times the mean degree
 SHALLOWEST_RESTART = 0.4
@@ -20,6 +21,7 @@ REPRODUCED = 0.95  # the ARI between two searches
 REPEATABLE = 0.6  # the ARI between two runs of Leiden, above which its communities are not arbitrary
 WALK = 8  # the steps after which stability is measured
 FINER, FINER_UP_TO = 0.1, 24  # agreement falls with k whatever the data, until clusters are mere neighbourhoods
+FINER_WORDS = 0.3  # beyond that, among texts: each rare word makes a neighbourhood that walks stay in
 FURTHER = 20  # the search goes this far beyond twice the best k
 CONTENDERS, REPEATS = 6, 3  # so many of the best k are each tried so often
 AGREED = 0.8  # the mean ARI between views

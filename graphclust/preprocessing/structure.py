@@ -10,9 +10,10 @@ from torch import Tensor
 from graphclust.data import Data
 from graphclust.data.convert import as_points
 from graphclust.data.validation import like_counts
-from graphclust.ops.dense import squared_norms
+from graphclust.ops.dense import squared_norms, to_matrix
 from graphclust.ops.device import CPU, seeded
 from graphclust.ops.kmeans import kmeans, squared_distances
+from graphclust.ops.reduction import weighted
 from graphclust.ops.reuse import Reuse, reused
 from graphclust.ops.sparse import Sparse
 from graphclust.ops.spectrum import leading_eigenvectors
@@ -20,6 +21,7 @@ from graphclust.ops.svd import principal_axes
 from graphclust.preprocessing import rules
 
 ROWS, AXES, COUNTS = 1500, 8, (2, 4, 12, 36)
+WORD_AXES = 16
 
 
 def link_structure(data: Data) -> tuple[float, float]:
@@ -53,10 +55,10 @@ def has_feature_structure(data: Data) -> bool:
         if not (features[1:] != features[:-1]).sum():
             return False
         with Reuse().active(), seeded(0, CPU):  # nothing made here is worth keeping
-            (x, first), (_, by_chance) = map(_leading, (sample, _shuffled(sample, rng)))
+            (x, first), (_, by_chance) = map(_leading, (sample, shuffled := _shuffled(sample, rng)))
             related, margin = first > by_chance * rules.RELATED, 1 + rules.GAIN / len(x) ** 0.5
             if like_counts(features) or any(column.kind == "levels" for column in data.columns):
-                return related  # these are never Gaussian
+                return related or _words_relate(sample, shuffled)  # these are never Gaussian
             copies = (x, torch.randn_like(x) * x.std(0), torch.rand_like(x) * x.std(0))
             real, normal, uniform = map(_unexplained, copies)
         return bool((real * margin < normal).any() and (related or (real * margin**1.5 < uniform).any()))
@@ -86,6 +88,21 @@ def _leading(data: Data) -> tuple[Tensor, float]:
     # Even rows would make a sphere of a Gaussian.
     x = points * (projection["floor"] / (projection["scale"] - squares).clamp(min=1e-6)).sqrt()[:, None]
     return x, float(principal_axes(x, 1)[0][0])
+
+
+def has_words(data: Data) -> bool:
+    """Whether a column of the user's holds a vocabulary, as free text and long lists of tags do."""
+    return any(column.kind == "levels" and column.width > 4 * WORD_AXES for column in data.columns)
+
+
+def _words_relate(data: Data, shuffled: Data) -> bool:
+    """Short texts on many topics lift no one axis by much, but many a little. The first may be a column of numbers."""
+    if not has_words(data):
+        return False
+    real, chance = (
+        principal_axes(weighted(to_matrix(d.features), as_points(d, AXES)[1]), WORD_AXES)[0] for d in (data, shuffled)
+    )
+    return len(real) == len(chance) and bool((real / chance).median() > rules.WORDS_RELATED)
 
 
 def _unexplained(x: Tensor) -> Tensor:

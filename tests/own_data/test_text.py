@@ -10,6 +10,7 @@ from graphclust import create_model, load_dataset, load_model
 from graphclust.errors import InputError
 from graphclust.io.tabular import text_encoder
 from graphclust.metrics import score
+from graphclust.preprocessing.structure import has_feature_structure
 from graphclust.report.clusters.traits import traits
 
 TOPICS = [
@@ -100,3 +101,13 @@ def test_a_missing_package_or_folder_is_named(cache, monkeypatch):
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
     with pytest.raises(InputError, match=r"graphclust\[text\]"):
         load_dataset("files", features=frame, text=["t"], text_encoder="./other")
+
+
+@pytest.mark.parametrize("with_number", [False, True])
+def test_short_texts_on_many_topics_have_structure_and_their_shuffled_words_none(mirror, with_number):
+    rng = np.random.default_rng(0)
+    titles = rng.permutation(load_dataset("stackoverflow").data.encoded.source.text("text").to_pylist())[:3000]
+    shuffled = map(" ".join, np.array_split(rng.permutation(" ".join(titles).split()), len(titles)))
+    for texts, expected in ((titles, True), (list(shuffled), False)):
+        frame = pd.DataFrame({"t": texts} | ({"x": rng.normal(size=len(titles))} if with_number else {}))
+        assert has_feature_structure(load_dataset("files", features=frame, text=["t"], id=False).data) == expected

@@ -14,7 +14,7 @@ from graphclust.io.tabular.table import TEXT, Table, matches, to_texts
 from graphclust.io.tabular.text_encoder import embed, resolved
 from graphclust.io.tabular.times import TIME, is_day_first
 from graphclust.io.tabular.tokens import tag_separator, token_keys, tokens
-from graphclust.io.tabular.words import is_chance_pair, stop_words
+from graphclust.io.tabular.words import is_chance_pair, stop_words, weights_of
 
 Plan: TypeAlias = dict[str, Any]
 
@@ -107,9 +107,9 @@ def plan_levels(table: Table, column: str, kind: str, bags: bool, rare_counts_mo
     if kept.empty:
         return {"kind": "constant"}
     plan |= {"levels": by_key["text"].first()[kept.index].tolist(), "merged": len(spellings) - len(counts)}
-    # Models weigh rare words themselves, unless signed numbers stand beside them.
-    if kind == "words" and rare_counts_more:
-        plan["weights"] = np.log(len(table) / kept.to_numpy()).tolist()
+    if kind == "words":  # models weigh rare words themselves, unless signed numbers stand beside them
+        rarity = np.log(len(table) / kept.to_numpy()) if rare_counts_more else 1
+        plan["weights"] = (rarity * weights_of(plan["levels"])).tolist()
     return plan | {"unit_length": kind == "words" or not bags}
 
 

@@ -17,7 +17,7 @@ _UNSPACED_WITH_MARKS = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\pM*"
 _BREAK = "\x01"  # stands for punctuation, which no phrase reaches across
 # A language's stop words are far more than this share of all words, and another's look-alikes are few.
 LANGUAGE_SHARE, LANGUAGE_WORDS = 0.02, 3
-PHRASE_ROWS, PHRASE_SHARE = 5, 0.2
+PHRASE_ROWS, PHRASE_SHARE, PHRASE_WEIGHT = 5, 0.2, 0.25
 
 
 @cache
@@ -66,3 +66,8 @@ def as_written(phrases: list[str]) -> list[str]:
     """Without the space that `split` puts between two characters of an unspaced script."""
     unspaced = f"{_UNSPACED}|{_UNSPACED_WITH_MARKS}"
     return pc.replace_substring_regex(to_texts(phrases), f"({unspaced}) ({unspaced})", r"\1\2").to_pylist()
+
+
+def weights_of(levels: list[str]) -> np.ndarray:
+    """A phrase repeats its words, and at full weight makes a cluster of its own. Two unspaced characters are a word."""
+    return np.where([" " in level for level in as_written(levels)], PHRASE_WEIGHT, 1.0)
