@@ -78,6 +78,7 @@ def test_the_report_is_whole_and_keeps_text_as_text(page):
         assert f'id="{plot}"' in html
         assert page.with_name(f"{plot}.png").read_bytes().startswith(b"\x89PNG")
     assert "city=Paris" in html and "Typical members" in html
+    assert "bio=plays chess" in html and "bio=chess" not in html
     assert "<script" not in html and "&lt;script&gt;" in html
     assert not re.search(r'(src|href)="(?!data:|#)', html)
 

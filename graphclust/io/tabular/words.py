@@ -16,7 +16,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 _UNSPACED_WITH_MARKS = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\pM*"
 _BREAK = "\x01"  # stands for punctuation, which no phrase reaches across
 # A language's stop words are far more than this share of all words, and another's look-alikes are few.
-LANGUAGE_SHARE, LANGUAGE_WORDS = 0.02, 3
+LANGUAGE_SHARE, LANGUAGE_WORDS = 0.02, 2
 PHRASE_ROWS, PHRASE_SHARE, PHRASE_WEIGHT = 5, 0.2, 0.25
 
 
@@ -33,7 +33,8 @@ def stop_words(texts: pa.Array) -> tuple[list[str], list[str]]:
     languages: list[str] = []
     while True:
         found = {language: counts[counts.index.isin(words)] for language, words in _lists().items()}
-        covered = {language: own.sum() * (len(own) >= LANGUAGE_WORDS) for language, own in found.items()}
+        needed = LANGUAGE_WORDS + bool(languages)  # a second language needs more proof
+        covered = {language: own.sum() * (len(own) >= needed) for language, own in found.items()}
         if covered[language := max(covered, key=covered.__getitem__)] <= least:
             return languages, [word for language in languages for word in _lists()[language]]
         languages.append(language)

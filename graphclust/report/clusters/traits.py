@@ -47,7 +47,16 @@ def traits(data: Data, labels: np.ndarray, k: int, item_names: np.ndarray) -> li
     for block in _blocks(data, item_names):
         for cluster, trait in _strongest(block, labels, k):
             found[cluster].append(trait)
-    return [sorted(some, key=lambda trait: -trait.strength)[:SHOWN] for some in found]
+    return [sorted(_without_repeats(some), key=lambda trait: -trait.strength)[:SHOWN] for some in found]
+
+
+def _without_repeats(found: list[Trait]) -> list[Trait]:
+    """A word adds nothing to a phrase of it that the same shares of the items have."""
+    said = set()
+    for trait in found:
+        column, _, phrase = trait.name.rpartition("=")
+        said |= {(f"{column}={word}", trait.inside, trait.outside) for word in phrase.split() if word != phrase}
+    return [trait for trait in found if (trait.name, trait.inside, trait.outside) not in said]
 
 
 def _blocks(data: Data, item_names: np.ndarray) -> Iterator[Block]:
@@ -106,7 +115,7 @@ def _strongest(block: Block, labels: np.ndarray, k: int) -> Iterator[tuple[int, 
         # What members lack says little, and an attribute that one of many has says nothing.
         gap = np.where(block.measured, np.abs(inside - outside), (inside - outside) * (own >= min(2, size)))
         strength = gap / np.where(block.measured, deviation, np.maximum(deviation, RARE))
-        for column in np.argsort(-strength, kind="stable")[:SHOWN]:
+        for column in np.argsort(-strength, kind="stable")[: 3 * SHOWN]:
             if strength[column] < WEAKEST:
                 break
             name, shown = block.names[column], [f"{inside[column]:.0%}", f"{outside[column]:.0%}"]
