@@ -20,7 +20,7 @@ from graphclust.datasets.catalogue import split_options
 from graphclust.errors import InputError, unknown
 from graphclust.experiments.conf import read_conf
 from graphclust.experiments.job import Job, Record
-from graphclust.experiments.store import read_runs
+from graphclust.experiments.store import read_runs, required_runs
 from graphclust.report.leaderboard.export import export
 from graphclust.report.leaderboard.naming import name_runs, parameter_columns, spell
 from graphclust.report.leaderboard.published import figures_for
@@ -91,12 +91,7 @@ def load_results(results: str | os.PathLike[str] = "results") -> pd.DataFrame:
     as fractions, `fit_seconds`, `peak_memory_mb`, `n_clusters`, `label_selected`, `oracle`, `status`, `failure` and
     `folder`.
     """
-    records, damaged = read_runs(Path(results).expanduser())
-    for problem in damaged:
-        warnings.warn(f"Skipped a damaged result: {problem}", stacklevel=2)
-    if not records:
-        raise InputError(f"There are no runs in {results}.")
-    return _as_frame(records)
+    return _as_frame(required_runs(Path(results).expanduser(), warnings.warn))
 
 
 def _as_frame(records: list[Record]) -> pd.DataFrame:

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from graphclust.cli.config import parse_flags, simple_settings
 from graphclust.cli.display import show_table
-from graphclust.errors import InputError
 from graphclust.experiments.lines import say
-from graphclust.experiments.store import read_runs
+from graphclust.experiments.store import required_runs
 from graphclust.report.leaderboard.export import export
 from graphclust.report.leaderboard.published import figures_for
 from graphclust.report.leaderboard.rows import build_rows
@@ -52,11 +51,7 @@ def _collector_paused() -> Iterator[None]:
 def write_leaderboard(
     results: Path, best: str | None = None, published: bool | str = True, against: str | None = None, show: bool = False
 ) -> None:
-    records, damaged = read_runs(results)
-    for problem in damaged:
-        say(f"warning: skipped a damaged result: {problem}", error=True)
-    if not records:
-        raise InputError(f"There are no runs in {results}.")
+    records = required_runs(results, lambda problem: say(f"warning: {problem}", error=True))
     rows = build_rows(records, best)
     files = export(rows, figures_for(rows, published), results)
     if show:

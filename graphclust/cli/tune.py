@@ -53,17 +53,18 @@ def main(arguments: list[str]) -> None:
 
     objective, tracker, searches = str(config.objective), Tracker(), budgets(tuning, reporting)
     alone = len(searches) == 1 and not reporting
-    studies = [Study(budget.tuning, objective, tracker, keep_input=not alone) for budget in searches]
+    datasets = DatasetCache()  # one for all searches, so that only one dataset is held
+    studies = [Study(budget.tuning, objective, datasets, tracker, keep_input=not alone) for budget in searches]
     if not any(study.space for study in studies):
         raise InputError(f"{tuning[0].model} has nothing to tune: its search_space is empty, or all of it is set.")
     tried: list[Outcome] = []
-    outcomes, datasets = [], DatasetCache()
+    outcomes = []
     for budget, study in zip(searches, studies, strict=True):
         trials = config.trials if study.space else 0
         tried += _search(study, trials)
-        parameters = study.winner(trials).parameters if trials else {}
+        parameters = study.winner(trials) if trials else {}
         say(f"The winner, on fresh seeds: {' '.join(_overrides(parameters)) or 'untuned'}")
-        for job in budget.reruns(parameters, objective, trials, config.reruns):
+        for job in budget.reruns(parameters, objective, trials, config.reruns, datasets):
             outcomes.append(tracker.track(job, run(job, datasets, verbose=len(searches) == 1)))
             say(f"  {job.dataset_name}, seed {job.seed}: {describe(outcomes[-1])}")
         say()

@@ -18,9 +18,11 @@ class Budget:
     tuning: list[Job]
     reporting: list[Job]
 
-    def reruns(self, parameters: dict[str, Any], objective: str, trials: int, count: int) -> Iterator[Job]:
+    def reruns(
+        self, parameters: dict[str, Any], objective: str, trials: int, count: int, datasets: DatasetCache
+    ) -> Iterator[Job]:
         """A run is label-selected if the labels that score it also chose the `parameters`."""
-        first, datasets = max(job.seed for job in self.tuning) + 1, DatasetCache()
+        first = max(job.seed for job in self.tuning) + 1
         seen = {mark for job in self.tuning for mark in _marks(job, datasets)} if objective in WITH_LABELS else set()
         on = sorted({job.dataset_name for job in self.tuning}) if self.is_shared else []
         tuned = {"objective": objective, "trials": trials, "on": on, "searched": sorted(parameters)}

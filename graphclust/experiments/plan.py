@@ -39,15 +39,16 @@ def build_model(job: Job) -> Clusterer:
     load_plugins(job.plugins)
     for name in job.parameters.keys() & RUNNER_SETS:
         raise InputError(f"The run sets model.{name} itself. Give {RUNNER_SETS[name]} in its place.")
-    parameters = job.dataset_parameters | job.parameters
-    return (job.recipe or recipe_of(job.model)).create(
-        job.model, **parameters, random_state=job.seed, device=job.device
-    )
+    return _create(job, **job.dataset_parameters | job.parameters, random_state=job.seed, device=job.device)
+
+
+def _create(job: Job, /, **parameters: Any) -> Clusterer:
+    return (job.recipe or recipe_of(job.model)).create(job.model, **parameters)
 
 
 def changed_parameters(job: Job) -> dict[str, Any]:
     """What sets this configuration apart from its preset."""
-    preset = vars((job.recipe or recipe_of(job.model)).create(job.model, **job.dataset_parameters))
+    preset = vars(_create(job, **job.dataset_parameters))
     return {name: value for name, value in job.parameters.items() if comparable(value) != comparable(preset[name])}
 
 

@@ -146,3 +146,13 @@ def read_runs(results: Path) -> tuple[list[Record], list[str]]:
             if (folder / RESULT).exists():
                 damaged.append(str(error))
     return records, damaged
+
+
+def required_runs(results: Path, warn: Callable[[str], object]) -> list[Record]:
+    """The records below `results`, of which there must be one. `warn` hears of each damaged one."""
+    records, damaged = read_runs(results)
+    for problem in damaged:
+        warn(f"skipped a damaged result: {problem}")
+    if not records:
+        raise InputError(f"There are no runs in {results}.")
+    return records

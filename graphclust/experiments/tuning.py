@@ -58,11 +58,13 @@ class Study:
     The first trial is the untuned model. With `keep_input`, the search leaves the model in its track.
     """
 
-    def __init__(self, jobs: list[Job], objective: str, tracker: Tracker, keep_input: bool = False) -> None:
+    def __init__(
+        self, jobs: list[Job], objective: str, datasets: DatasetCache, tracker: Tracker, keep_input: bool
+    ) -> None:
         if objective not in DIRECTION:
             raise unknown("objective", objective, DIRECTION)
         jobs = [replace(job, label_selected=job.label_selected or objective in WITH_LABELS) for job in jobs]
-        self.objective, self._datasets, self._tracker, identities = objective, DatasetCache(), tracker, []
+        self.objective, self._datasets, self._tracker, identities = objective, datasets, tracker, []
         for job in jobs:
             planned = plan(job, self._datasets)
             if objective in WITH_LABELS and not planned.loaded.dataset.n_classes:
@@ -114,13 +116,13 @@ class Study:
             self._study.tell(trial, value, TrialState.FAIL if value is None else TrialState.COMPLETE)
             yield Trial(number, parameters, value, outcomes)
 
-    def winner(self, trials: int) -> Trial:
-        """The best of the first `trials`, so that a study which once ran for longer has no edge."""
+    def winner(self, trials: int) -> dict[str, Any]:
+        """The best parameters of the first `trials`, so that a study which once ran for longer has no edge."""
         done = self._study.get_trials(states=[TrialState.COMPLETE])[:trials]
         if not done:
             raise TrainingError(f"No trial of {self.jobs[0].model} has given a {self.objective}.")
         best = max(done, key=lambda trial: DIRECTION[self.objective] * (trial.value or 0))
-        return Trial(best.number, best.user_attrs["parameters"], best.value, [])
+        return best.user_attrs["parameters"]
 
     def _run(self, parameters: dict[str, Any], **changed: Any) -> list[Outcome]:
         outcomes = []

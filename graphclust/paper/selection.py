@@ -13,7 +13,7 @@ from graphclust.data.perturbation import PERTURBATIONS
 from graphclust.errors import InputError, unknown
 from graphclust.experiments.job import Record
 from graphclust.experiments.scores import DIRECTION, WITH_LABELS
-from graphclust.experiments.store import asked_code, read_run, read_runs
+from graphclust.experiments.store import asked_code, read_run, required_runs
 from graphclust.models.registry import TITLES
 from graphclust.report.leaderboard.naming import grouped, with_settings
 from graphclust.report.leaderboard.rows import Row, build_rows
@@ -36,14 +36,10 @@ def read(runs: Runs) -> list[Record]:
         if "folder" not in runs:
             raise InputError("The DataFrame needs the column folder, which benchmark and load_results give.")
         return [read_run(folder) | {"folder": folder, "picked": True} for folder in map(Path, runs["folder"])]
-    records, damaged = read_runs(Path(runs).expanduser())
-    for problem in damaged:
-        warnings.warn(f"Skipped a damaged result: {problem}", stacklevel=3)
-    if not records:
-        raise InputError(f"There are no runs in {runs}.")
+    records = required_runs(results := Path(runs).expanduser(), warnings.warn)
     finished = sorted((r for r in records if r["status"] == "ok"), key=lambda record: record.get("finished", ""))
     newest = {record["model"]: record.get("code") for record in finished}
-    asked = {model: asked_code(Path(runs).expanduser(), model) for model in newest}
+    asked = {model: asked_code(results, model) for model in newest}
     newest |= {r["model"]: r["code"] for r in finished if r.get("code") == asked[r["model"]]}
     current = [record for record in records if record.get("code") == newest.get(record["model"], record.get("code"))]
     if older := sorted({record["model"] for record in finished if record.get("code") != newest[record["model"]]}):

@@ -113,6 +113,7 @@ def _most_stable(data: Data, diffusion: Diffusion) -> Choice:
     """The k at which walks stay in k-means' clusters, and several views agree on them."""
     diffused, walk = diffusion.fit_transform(data), diffusion.walk(data)
     x, own = (leading_axes(part, AXES)[0] for part in (diffused, diffusion.reduction_.transform(data)))
+    beyond = rules.FINER_WORDS if has_words(data) else rules.FINER
     trials: dict[int, list[tuple[float, float]]] = defaultdict(list)
 
     def trial(k: int) -> tuple[float, float]:
@@ -129,7 +130,6 @@ def _most_stable(data: Data, diffusion: Diffusion) -> Choice:
 
     def value(k: int, repeats: int = 1) -> float:
         trials[k] += [trial(k) for _ in range(repeats - len(trials[k]))]
-        beyond = rules.FINER_WORDS if has_words(data) else rules.FINER
         preference = min((k / rules.FINER_UP_TO) ** rules.FINER, (rules.FINER_UP_TO / k) ** beyond)
         return float(np.mean(trials[k], 0).prod() * preference)
 

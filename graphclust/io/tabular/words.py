@@ -13,7 +13,7 @@ from graphclust.io.tabular.table import TEXT, as_mask, to_texts
 
 # These scripts put no spaces between words, so each character counts as one, and a phrase is two of them.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
-_UNSPACED_WITH_MARKS = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\pM*"
+_ALL_UNSPACED = _UNSPACED + r"|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\pM*"
 _BREAK = "\x01"  # stands for punctuation, which no phrase reaches across
 # A language's stop words are far more than this share of all words, and another's look-alikes are few.
 LANGUAGE_SHARE, LANGUAGE_WORDS = 0.02, 2
@@ -43,7 +43,7 @@ def stop_words(texts: pa.Array) -> tuple[list[str], list[str]]:
 
 def split(texts: pa.Array, phrases: bool = False, without: Collection[str] = ()) -> tuple[np.ndarray, pa.Array]:
     """The row of each word, and the word. With `phrases`, each two neighbouring words follow."""
-    unspaced = f"{_UNSPACED}|{_UNSPACED_WITH_MARKS}" if phrases else _UNSPACED
+    unspaced = _ALL_UNSPACED if phrases else _UNSPACED
     spaced = pc.replace_substring_regex(pc.utf8_lower(texts), f"({unspaced})", r" \1 ")
     lists = pc.utf8_split_whitespace(
         pc.replace_substring_regex(pc.replace_substring_regex(spaced, "['’-]", " "), r"[^\pL\pN\pM\s]+", f" {_BREAK} ")
@@ -65,8 +65,7 @@ def is_chance_pair(counts: dict[str, int]) -> np.ndarray:
 
 def as_written(phrases: list[str]) -> list[str]:
     """Without the space that `split` puts between two characters of an unspaced script."""
-    unspaced = f"{_UNSPACED}|{_UNSPACED_WITH_MARKS}"
-    return pc.replace_substring_regex(to_texts(phrases), f"({unspaced}) ({unspaced})", r"\1\2").to_pylist()
+    return pc.replace_substring_regex(to_texts(phrases), f"({_ALL_UNSPACED}) ({_ALL_UNSPACED})", r"\1\2").to_pylist()
 
 
 def weights_of(levels: list[str]) -> np.ndarray:
