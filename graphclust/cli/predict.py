@@ -33,7 +33,7 @@ DEFAULTS: dict[str, Any] = {
 # The options that say what the columns mean. Those on how a file was saved do not carry over.
 CARRIED = (
     *("id", "source", "target", "weight", "member", "group", "layout", "hyperedge_layout", "count_repeats"),
-    *("unknown_ids", "participants", "context", "multi_valued", "attributes"),
+    *("side", "unknown_ids", "participants", "context", "multi_valued", "attributes"),
 )
 
 

@@ -18,6 +18,7 @@ class Column(NamedTuple):
     # A number is signed and centred, an amount is 0 where absent, and levels are categories, tags or words.
     kind: Literal["number", "amount", "levels", "embedded", "matrix"]
     width: int
+    steered: bool = False  # whether the user gave it a weight, which then stands
 
 
 class Described:
@@ -66,4 +67,4 @@ def _frozen(value: Any) -> Any:
     for array in (value.data, value.indices, value.indptr) if sp.issparse(value) else (value,):
         if isinstance(array, np.ndarray):
             array.setflags(write=False)
-    return MappingProxyType(value) if isinstance(value, dict) else value
+    return MappingProxyType({k: _frozen(v) for k, v in value.items()}) if isinstance(value, dict) else value

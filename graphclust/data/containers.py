@@ -10,7 +10,16 @@ import numpy as np
 import scipy.sparse as sp
 
 from graphclust.data.base import Described
-from graphclust.data.validation import Features, canonical, check_features, check_names, check_weights, like_counts
+from graphclust.data.relations import relations_of
+from graphclust.data.validation import (
+    Features,
+    canonical,
+    check_features,
+    check_names,
+    check_weights,
+    like_counts,
+    undirected,
+)
 from graphclust.errors import InputError
 from graphclust.ops.expansion import clique_expansion
 from graphclust.ops.hashing import row_hashes
@@ -40,6 +49,10 @@ class Data(Described):
 
     n_items: int
     objects: Mapping[str, Objects] = MappingProxyType({})  # only interactions have any
+    # Only a graph has these, and only if they say more than its adjacency: its edges by kind, each from its source.
+    relations: Mapping[str, sp.csr_array] = MappingProxyType({})
+    type_weights: Mapping[str, float] = MappingProxyType({})  # those that were given
+    directed: bool | None = None
     # New items may link to fitted ones that are not among them. This then has those too, after the items.
     linked: Data | None = None
     anonymous = False  # whether the groups' names were made up by a reader, and so match no others
@@ -145,23 +158,37 @@ class Data(Described):
 
 
 class Graph(Data):
-    """An undirected graph whose nodes are clustered. Either argument may be None.
+    """A graph whose nodes are clustered. Either argument may be None.
 
-    `adjacency` is nodes x nodes. An edge weighs the larger of its two directions, and self-loops are
-    dropped, since every model adds its own. Features with no adjacency are plain vectors, which get a
-    nearest-neighbour graph when a model needs one.
+    `adjacency` is nodes x nodes, with a row for each source, or a mapping from each kind of edge to its own.
+    `type_weights` gives kinds a weight, which is negative for one that joins opposites, as negative entries do.
+    `directed` says whether the edges' directions count. Models learn what is not given.
+
+    The attribute `adjacency` is the plain view: all kinds that are not negative, where an edge weighs the larger of
+    its two directions. Self-loops are dropped, since every model adds its own. Features with no adjacency are plain
+    vectors, which get a nearest-neighbour graph when a model needs one.
     """
 
     adjacency: sp.csr_array | None
 
     def __init__(
-        self, adjacency: Any = None, features: Any = None, *, ids: Any = None, feature_names: Any = None
+        self,
+        adjacency: Any = None,
+        features: Any = None,
+        *,
+        ids: Any = None,
+        feature_names: Any = None,
+        type_weights: Mapping[Any, float] | None = None,
+        directed: bool | None = None,
     ) -> None:
         if adjacency is not None:
-            weights = check_weights(adjacency, "adjacency")
-            if weights.shape[0] != weights.shape[1]:
-                raise InputError(f"adjacency must be square, but its shape is {weights.shape}.")
-            adjacency = canonical(weights.maximum(weights.T) - sp.diags_array(weights.diagonal()))
+            relations, given = relations_of(adjacency, type_weights or {})
+            first, *others = (
+                links * max(0, given[kind]) if kind in given else links for kind, links in relations.items()
+            )
+            adjacency = undirected(joined := sum(others, first))
+            if any(relations) or (directed is not False and (adjacency != joined).nnz):
+                self._set(relations=relations, type_weights=given, directed=directed)
         features = check_features(features, None if adjacency is None else adjacency.shape[0])
         if adjacency is None and features is None:
             raise InputError("A Graph needs an adjacency, features, or both.")
@@ -185,10 +212,12 @@ class Graph(Data):
     def rewired(self, rng: np.random.Generator) -> Graph:
         edges = sp.triu(self.links())
         ends = rng.permutation(np.concatenate(edges.coords)).reshape(2, -1)
-        return Graph(sp.coo_array((edges.data, ends), shape=edges.shape))
+        return Graph(sp.coo_array((edges.data, ends), shape=edges.shape), directed=False)
 
     def _links_of(self, rows: np.ndarray) -> dict[str, Any]:
-        return {"adjacency": None if self.adjacency is None else canonical(self.adjacency[rows][:, rows])}
+        adjacency = None if self.adjacency is None else canonical(self.adjacency[rows][:, rows])
+        relations = {kind: canonical(links[rows][:, rows]) for kind, links in self.relations.items()}
+        return {"adjacency": adjacency} | ({"relations": relations} if relations else {})
 
     def _links_as_features(self, layout: dict[str, Any]) -> sp.csr_array:
         return self.links() + sp.eye_array(self.n_items)

@@ -36,7 +36,7 @@ def as_points(data: Data, components: int = COMPONENTS, device: torch.device = C
 
     def compute() -> tuple[Tensor, Projection]:
         features = data.feature_matrix(data.feature_layout())
-        columns = [(column.width, column.kind == "levels") for column in data.columns if data.is_vectors]
+        columns = [(c.width, c.kind == "levels" and not c.steered) for c in data.columns if data.is_vectors]
         with float32_default():
             return reduce(to_matrix(features, device), components, like_counts(features), columns)
 

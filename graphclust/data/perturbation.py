@@ -49,7 +49,7 @@ class Perturbation:
             raise InputError("drop_edges, rewire_edges and add_edges need links, and this data has none.")
         if isinstance(data, Graph):
             upper = self._entries(sp.triu(data.adjacency), rng, symmetric=True)
-            return data.replace(adjacency=canonical(upper + upper.T))
+            return data.replace(adjacency=canonical(upper + upper.T), relations={}, type_weights={})
         if isinstance(data, Hypergraph):
             return data.replace(incidence=self._entries(data.incidence, rng))
         objects = data.objects.items()

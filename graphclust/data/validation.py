@@ -59,10 +59,15 @@ def canonical(matrix: Any) -> sp.csr_array:
     return matrix
 
 
-def check_weights(matrix: Any, name: str) -> sp.csr_array:
-    """A sparse matrix of non-negative weights."""
+def undirected(links: Any) -> sp.csr_array:
+    """An edge weighs the larger of its two directions."""
+    return canonical(links.maximum(links.T))
+
+
+def check_weights(matrix: Any, name: str, signed: bool = False) -> sp.csr_array:
+    """A sparse matrix of weights, which are not negative unless `signed`."""
     matrix = canonical(_numbers(matrix, name))
-    if matrix.nnz and matrix.data.min() < 0:
+    if not signed and matrix.nnz and matrix.data.min() < 0:
         row, column = divmod(int(matrix.argmin()), matrix.shape[1])
         raise InputError(f"{name} cannot be negative, but row {row}, column {column} is {matrix.data.min()}.")
     return matrix

@@ -67,6 +67,8 @@ def _load(name: str, options: dict[str, Any]) -> Dataset:
     read, downloaded = getattr(import_module(f"{__package__}.{source}"), function), bool(pinned_files(name))
     check_options(read, options, f"{name} option", given=list(signature(read).parameters)[:downloaded])
     data, labels = read(fetch(name), **options) if downloaded else read(**options)
+    # The field's benchmarks are undirected, and published scores are on that.
+    data = data.replace(relations={}) if data.relations else data
     return Dataset(name, data, labels.astype(np.int64))
 
 

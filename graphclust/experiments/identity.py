@@ -19,7 +19,8 @@ from graphclust.experiments.definitions import MAIN, Definition
 from graphclust.models.registry import BUILT_IN
 
 DIGITS = 16
-DERIVED = ("columns", "anonymous")  # a container's attributes that follow from how its others were read
+RELATIONS = ("relations", "type_weights", "directed")  # they have a digest of their own
+DERIVED = ("columns", "anonymous", *RELATIONS)  # a container's attributes that its fingerprint leaves out
 # The layers that compute a result. The fingerprint stands in for `datasets`.
 LAYERS = ("methods", "models", "preprocessing", "nn", "losses", "metrics", "data", "ops")
 COMPUTING = tuple(f"graphclust.{layer}" for layer in LAYERS)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphclust.errors import InputError
-from graphclust.experiments.identity import digest, fingerprint, model_digest
+from graphclust.experiments.identity import RELATIONS, digest, fingerprint, model_digest
 from graphclust.experiments.job import Job, Record
 from graphclust.experiments.known import known_items
 from graphclust.experiments.loading import DatasetCache, Loaded
@@ -85,6 +85,8 @@ def plan(job: Job, datasets: DatasetCache) -> Plan:
     }
     if job.damage:
         depends_on["perturbed_fingerprint"] = loaded.fingerprint
+    if dataset.data.relations:
+        depends_on["relations_fingerprint"] = fingerprint(*(getattr(dataset.data, name) for name in RELATIONS))
     identity = digest(depends_on)
     record = depends_on | {
         "id": identity,

@@ -15,7 +15,7 @@ from graphclust.io.dataset import Dataset
 from graphclust.io.networks import Network, as_network, drawing, is_a
 from graphclust.io.schema import Schema, conform
 from graphclust.io.tabular import roles
-from graphclust.io.tabular.edge_list import EdgeOptions, read_edge_list
+from graphclust.io.tabular.edge_list import MOST_TYPES, EdgeOptions, read_edge_list
 from graphclust.io.tabular.encoding import Encoded, Hints, attach, describe, encode, input_keys
 from graphclust.io.tabular.table import Table, listing, name_key, unique
 
@@ -86,7 +86,8 @@ def _from_frame(frame: pd.DataFrame, schema: Schema | None) -> Graph:
             )
         links = read_edge_list(table, EdgeOptions())
         whole = all(frame[end].dtype.kind in "iu" for end in ends)
-        return Graph(links.matrix, ids=links.ids.to_numpy().astype(np.int64 if whole else object))
+        ids = links.ids.to_numpy().astype(np.int64 if whole else object)
+        return Graph(links.matrix, ids=ids, type_weights=roles.opposed(links.matrix))
     id_column = table.find(roles.ID)
     ids = frame.index if id_column is None else frame.rename(columns=str)[id_column]
     return vectors(_encode_unlabelled(table.without(id_column), plan), ids.to_numpy())
@@ -94,7 +95,7 @@ def _from_frame(frame: pd.DataFrame, schema: Schema | None) -> Graph:
 
 def _from_network(network: Network, plan: Any) -> Graph:
     """The nodes keep their order. Parallel edges add up."""
-    nodes, edges = network
+    nodes, edges = network.nodes, network.edges
     if not len(nodes):
         raise InputError("The graph has no nodes.")
     try:
@@ -102,7 +103,14 @@ def _from_network(network: Network, plan: Any) -> Graph:
     except (TypeError, ValueError) as error:
         raise InputError(f"The graph's weights must be numbers: {error}") from None
     ends = edges[["source", "target"]].to_numpy(np.int64).T
-    graph = Graph(sp.csr_array((weights, tuple(ends)), shape=(len(nodes), len(nodes))), ids=nodes.index.to_numpy())
+    typed = next((column for column in edges if name_key(column) in roles.EDGE_TYPE), None)
+    rows = edges.groupby(edges[typed].fillna("").astype(str)).indices if typed else {}
+    kinds = {
+        str(kind): sp.csr_array((weights[at], tuple(ends[:, at])), shape=(len(nodes), len(nodes)))
+        for kind, at in (rows if 1 < len(rows) <= MOST_TYPES else {"": slice(None)}).items()
+    }
+    directed = None if network.directed else False
+    graph = Graph(kinds, ids=nodes.index.to_numpy(), type_weights=roles.opposed(kinds), directed=directed)
     drawn = [column for column in drawing(nodes.columns) if name_key(column) not in input_keys(plan)]
     if drawn and plan is None:
         warnings.warn(f"The nodes' {listing(drawn)} are taken for a drawing, and left out.", stacklevel=5)

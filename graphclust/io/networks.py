@@ -15,6 +15,7 @@ OWN_NAME = "_nx_name"  # the attribute in which igraph keeps the ids of a graph 
 class Network(NamedTuple):
     nodes: pd.DataFrame  # their attributes, by id, in the graph's own order
     edges: pd.DataFrame  # source and target, as positions among the nodes, and attributes
+    directed: bool = True  # false where the graph says that it is not
 
 
 def drawing(columns: Collection[Any]) -> list[Any]:
@@ -37,7 +38,9 @@ def as_network(graph: Any) -> Network | None:
         rows = [more | {"source": position[a], "target": position[b]} for a, b, more in graph.edges(data=True)]
         edges = pd.DataFrame(rows or {"source": [], "target": []})
         return Network(
-            nodes.fillna(graph.graph.get("node_default", {})), edges.fillna(graph.graph.get("edge_default", {}))
+            nodes.fillna(graph.graph.get("node_default", {})),
+            edges.fillna(graph.graph.get("edge_default", {})),
+            graph.is_directed(),
         )
     if is_a(graph, "igraph", "Graph"):
         nodes = graph.get_vertex_dataframe().rename_axis(None)
@@ -45,5 +48,5 @@ def as_network(graph: Any) -> Network | None:
         names = (name for name in (OWN_NAME, "name") if name in nodes)
         named = next((name for name in names if nodes[name].is_unique and nodes[name].notna().all()), None)
         more = {name: graph.es[name] for name in graph.es.attributes() if name not in edges}
-        return Network(nodes.set_index(named) if named else nodes, edges.assign(**more))
+        return Network(nodes.set_index(named) if named else nodes, edges.assign(**more), graph.is_directed())
     return None

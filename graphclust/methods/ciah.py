@@ -290,10 +290,10 @@ class CIAH(DeepClusterer):
     def explain_clusters(self, top: int = 10) -> list[list[tuple[str, float]]]:
         """For each cluster, the attributes that did most to put its members there, with their mean attribution."""
         check_is_fitted(self, "labels_")
-        n, sizes = len(self.labels_), np.bincount(self.labels_)
-        means = sp.csr_array((1 / sizes[self.labels_], (self.labels_, np.arange(n))), shape=(self.n_clusters_, n))
+        (n, k), sizes = self.probabilities_.shape, np.bincount(self.labels_)
+        means = sp.csr_array((1 / sizes[self.labels_], (self.labels_, np.arange(n))), shape=(k, n))
         importance = means @ self.attributions_
-        return [self._ranked(importance, cluster, top) for cluster in range(self.n_clusters_)]
+        return [self._ranked(importance, cluster, top) for cluster in range(k)]
 
     def explain(self, item: int, top: int = 10) -> list[tuple[str, float]]:
         """The attributes that did most to put the interaction in row `item` in its cluster."""
@@ -307,7 +307,8 @@ class CIAH(DeepClusterer):
 
     def summary(self) -> list[str]:
         ranked = self.explain_clusters(SHOWN)
-        return [f"cluster {cluster}: {', '.join(name for name, _ in keys)}" for cluster, keys in enumerate(ranked)]
+        keys = (f"cluster {c}: {', '.join(name for name, _ in found)}" for c, found in enumerate(ranked) if found)
+        return [*super().summary(), *keys]
 
     def tables(self) -> dict[str, dict[str, Any]]:
         rows = [

@@ -1,17 +1,14 @@
 """The interface that every method shares."""
 
-import os
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import field
-from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 import torch
 from sklearn.base import ClusterMixin
-from sklearn.utils.validation import check_is_fitted
 
 from graphclust.data import Data
 from graphclust.data.convert import distinct_items, in_canonical_order
@@ -19,17 +16,19 @@ from graphclust.errors import InputError, NoStructureWarning, TrainingError
 from graphclust.io.adapters import as_data
 from graphclust.io.schema import schema_of
 from graphclust.metrics.supervised import encode_labels
+from graphclust.models.fitted import Fitted, link_reading
 from graphclust.models.learned import Learned
+from graphclust.models.lineage import changes, earlier_clusters, inherited_numbers
 from graphclust.models.run import Answer, Callback, Run
-from graphclust.models.storage import write_model
 from graphclust.ops.device import float32_default, has_bfloat16, pick_device, seeded
 from graphclust.ops.linkage import indicator
 from graphclust.ops.reuse import reusing
 from graphclust.ops.sparse import Sparse
 from graphclust.parameters import Count, Size, check_parameters
 from graphclust.preprocessing import Placement, Recognition
-from graphclust.preprocessing.choose_k import choose_k
-from graphclust.preprocessing.stage import Estimator, fitted_state, moved
+from graphclust.preprocessing.choose_k import as_before, choose_k
+from graphclust.preprocessing.reading import in_words
+from graphclust.preprocessing.stage import fitted_state, moved
 
 Presets: TypeAlias = dict[str, dict[str, Any]]
 
@@ -38,11 +37,12 @@ class EmptyClusterWarning(UserWarning):
     """Fewer clusters came out than were asked for."""
 
 
-class Clusterer(ClusterMixin, Estimator):
+class Clusterer(ClusterMixin, Fitted):
     """A scikit-learn estimator that clusters a `Graph`, a `Hypergraph`, `Interactions` or plain vectors.
 
     A method subclasses this, declares its parameters as annotated attributes, and writes `cluster`.
-    After `fit` there are `labels_`, `probabilities_`, `embedding_`, `history_` and `n_clusters_`.
+    After `fit` there are `labels_`, `probabilities_`, `embedding_`, `history_`, `n_clusters_`, `levels_`
+    and `outlier_scores_`.
     """
 
     n_clusters: Size | Literal["auto"] = field(default="auto", kw_only=False)
@@ -90,7 +90,7 @@ class Clusterer(ClusterMixin, Estimator):
 
     def summary(self) -> list[str]:
         """Lines that tell a user what the fitted model chose or found."""
-        return []
+        return [in_words(reading)] if (reading := link_reading(self.stages_)) else []
 
     def tables(self) -> dict[str, dict[str, Any]]:
         """Further results of the fitted model: each table's name, and its columns by name."""
@@ -112,10 +112,16 @@ class Clusterer(ClusterMixin, Estimator):
             if name in self.get_params(deep=False):
                 raise InputError(f"{name} has no effect {reason}.")
 
-    def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = ()) -> Self:
-        """Clusters the data `X`. `y` is ignored unless the model `uses_labels`. Callbacks see each epoch."""
+    def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = (), previous: Any = None) -> Self:
+        """Clusters the data `X`. `y` is ignored unless the model `uses_labels`. Callbacks see each epoch.
+
+        The clusters keep the numbers that they have in a `previous` fitted model, and `changes_` compares the two.
+        """
         self.check()
         data = as_data(X)
+        if previous is not None:  # which may be this very model
+            earlier = earlier_clusters(previous, data)
+            sizes_before = np.bincount(previous.labels_, minlength=previous.probabilities_.shape[1])
         for name in fitted_state(self):
             delattr(self, name)
         if data.n_items < 2:
@@ -124,9 +130,9 @@ class Clusterer(ClusterMixin, Estimator):
             raise InputError(f"n_clusters is {self.n_clusters}, but there are only {data.n_items} items.")
 
         with self._running(0) as run:
-            run.callbacks = callbacks
-            extras = self._settle_k(data, y, run)
             ordered, rows = in_canonical_order(data) if self.ignores_order else (data, np.arange(data.n_items))
+            run.callbacks, run.earlier = callbacks, None if previous is None else earlier[rows.argsort()]
+            extras = self._settle_k(data, y, run)
             answer = self.cluster(ordered, run)
             probabilities = self._checked(answer.probabilities)
             if self.is_inductive(ordered):
@@ -134,13 +140,20 @@ class Clusterer(ClusterMixin, Estimator):
             else:
                 probabilities = _alike_for_copies(probabilities, ordered)
                 placement = self.placement().set_params(device=str(run.device))
-                run.stages["placement"] = placement.fit(ordered, probabilities.argmax(axis=1), run.k)
+                found = probabilities.argmax(axis=1)
+                run.stages["placement"] = placement.fit(ordered, found, run.k, link_reading(run.stages))
         self.n_clusters_, self.history_, self.ids_, self.schema_ = run.k, run.history, data.ids, schema_of(data)
         self.stages_, self.learned_ = moved(run.stages, "cpu"), moved(run.learned.tensors, "cpu")
         self.embedding_, self.probabilities_ = _plain(answer.embedding), probabilities[rows]
         if self.ignores_order:
             self.embedding_, self.order_ = self.embedding_[rows], np.argsort(rows)
-        self.labels_ = labels = self.probabilities_.argmax(axis=1)
+        self._unexamined, labels = ordered, self.probabilities_.argmax(axis=1)
+        if previous is not None and not self.uses_labels:  # whose numbers are those of the classes
+            self.numbers_ = inherited_numbers(earlier, labels, run.k, len(sizes_before))
+            self.probabilities_, labels = self._renumbered(self.probabilities_), self.numbers_[labels]
+        self.labels_ = labels
+        if previous is not None:
+            self.changes_ = changes(earlier, labels, sizes_before)
         for name, value in (extras | answer.extras).items():
             setattr(self, f"{name}_", _plain(value))
         if (found := np.count_nonzero(np.bincount(labels))) < run.k:
@@ -149,39 +162,6 @@ class Clusterer(ClusterMixin, Estimator):
 
     def fit_predict(self, X: Any, y: Any = None, **options: Any) -> np.ndarray:
         return self.fit(X, y, **options).labels_
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Soft assignments. Fitted items keep theirs, and a new item's rest on its own features and links."""
-        check_is_fitted(self, "labels_")
-        data = as_data(X, self.schema_)
-        if not data.n_items:
-            return self.probabilities_[:0]
-        if "placement" in self.stages_:
-            probabilities = self._checked(self.stages_["placement"].transform(data))
-        else:
-            with self._running(self.n_clusters_, fitted=True) as run:
-                probabilities = self._checked(self.assign(data, run).probabilities)
-        if self.recognition:
-            known = (found := self.recognition.transform(data)) >= 0
-            probabilities[known] = self.probabilities_[
-                self.order_[found[known]] if self.ignores_order else found[known]
-            ]
-        return probabilities
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The clusters of new or fitted items."""
-        return self.predict_proba(X).argmax(axis=1)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the fitted model as one file, which `graphclust.load_model` reads."""
-        check_is_fitted(self, "labels_")
-        write_model(self, Path(path).expanduser())
-
-    @property
-    def recognition(self) -> Recognition | None:
-        """The fitted stage that knows the fitted items again. A model saved in format 1 has none."""
-        stages = vars(self).get("stages_", {})
-        return getattr(stages.get("placement"), "recognition_", stages.get("recognition"))
 
     @property
     def n_features_in_(self) -> int:
@@ -210,6 +190,17 @@ class Clusterer(ClusterMixin, Estimator):
             else:
                 yield Run(k, Learned(device), bfloat16, self.verbose)
 
+    def _placed(self, data: Data) -> np.ndarray:
+        if "placement" in self.stages_:
+            return self._checked(self.stages_["placement"].transform(data))
+        with self._running(self.n_clusters_, fitted=True) as run:
+            return self._checked(self.assign(data, run).probabilities)
+
+    def _checked(self, probabilities: torch.Tensor) -> np.ndarray:
+        if not probabilities.isfinite().all():
+            raise TrainingError(f"{type(self).__name__}'s assignments are not finite. Is the data's scale extreme?")
+        return _plain(probabilities)
+
     def _settle_k(self, data: Data, y: Any, run: Run) -> dict[str, Any]:
         """Sets `run.k`, and the known labels if the model takes any. Returns fitted attributes."""
         if self.uses_labels:
@@ -225,6 +216,7 @@ class Clusterer(ClusterMixin, Estimator):
             return {}
         if self.n_clusters == "auto":
             choice = choose_k(data, self.get_params(deep=False).get("trust", "auto"), str(run.device))
+            choice = choice if run.earlier is None else as_before(choice, run.earlier)
             run.k, run.start = choice.k, choice.labels
             if choice.k == 1:
                 warnings.warn(
@@ -233,11 +225,6 @@ class Clusterer(ClusterMixin, Estimator):
             return {"k_evidence": choice.evidence, "k_reason": choice.reason}
         run.k = int(self.n_clusters)
         return {}
-
-    def _checked(self, probabilities: torch.Tensor) -> np.ndarray:
-        if not probabilities.isfinite().all():
-            raise TrainingError(f"{type(self).__name__}'s assignments are not finite. Is the data's scale extreme?")
-        return _plain(probabilities)
 
 
 def _alike_for_copies(probabilities: np.ndarray, data: Data) -> np.ndarray:

@@ -48,11 +48,12 @@ class LinkedClusterer(PreparedClusterer):
         return links.with_values(links.values * (weight / links.values.mean()))
 
     def trusted_inputs(self, data: Data, run: Run) -> Inputs:
-        """`inputs` for fitting. Links that the preparation left out would mislead the method too."""
+        """`inputs` for fitting. Links that the preparation left out or weighed down would mislead the method too."""
         if self.features != "diffused":
             return self.inputs(data, run)
         self.prepared_features(data, run)
-        if (part := run.stages["features"].trusted(data)).is_vectors and not data.objects:
+        part = run.stages["features"].trusted(data)
+        if (part.is_vectors and not data.objects) or (data.relations and part.links() is not data.links()):
             data = part
         inputs = self.inputs(data, run)
         if data.has_features:  # or else the items without links would all be alike

@@ -48,6 +48,7 @@ class Run:
     callbacks: Sequence[Callback] = ()
     known: Tensor | None = None  # only for models with `uses_labels`: class numbers, -1 where unknown
     start: np.ndarray | None = None  # the clusters that the choice of k rested on, if it found them whole
+    earlier: np.ndarray | None = None  # each item's cluster in the previous model, or -1
     history: list[dict[str, Any]] = field(default_factory=list)
     stages: dict[str, Any] = field(default_factory=dict)  # the fitted ones, which the model keeps
     _kmeans_calls: int = 0

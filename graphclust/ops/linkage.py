@@ -61,3 +61,8 @@ def indicator(labels: np.ndarray, k: int | None = None) -> sp.csr_array:
     """Items x clusters."""
     n = len(labels)
     return sp.csr_array((np.ones(n, np.float32), labels, np.arange(n + 1)), shape=(n, k or labels.max() + 1))
+
+
+def members_of(labels: np.ndarray) -> list[np.ndarray]:
+    """Each cluster's rows."""
+    return np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])

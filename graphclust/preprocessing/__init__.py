@@ -4,6 +4,7 @@ from graphclust.preprocessing.attributes import Attributes
 from graphclust.preprocessing.diffusion import Diffusion
 from graphclust.preprocessing.features import PCA, Features, Reduction
 from graphclust.preprocessing.neighbours import Neighbours
+from graphclust.preprocessing.outliers import Outliers
 from graphclust.preprocessing.placement import Placement
 from graphclust.preprocessing.preparation import Preparation
 from graphclust.preprocessing.recognition import Recognition
@@ -16,6 +17,7 @@ __all__ = [
     "Diffusion",
     "Features",
     "Neighbours",
+    "Outliers",
     "Placement",
     "Preparation",
     "Recognition",

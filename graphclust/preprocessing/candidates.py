@@ -9,7 +9,7 @@ from torch import Tensor
 
 from graphclust.ops.communities import Communities
 from graphclust.ops.kmeans import kmeans_labels
-from graphclust.ops.linkage import flow_between, joined, renumbered
+from graphclust.ops.linkage import flow_between, indicator, joined, renumbered
 from graphclust.ops.reduction import leading_axes
 from graphclust.preprocessing import rules
 
@@ -55,3 +55,17 @@ def leiden_candidates(
 
 def _joined(pieces: np.ndarray, k: int, walks: sp.coo_array, by_cut: bool) -> np.ndarray:
     return pieces if pieces.max() < k else joined(flow_between(pieces, walks), k, by_cut=by_cut)[pieces]
+
+
+def with_earlier(found: list[np.ndarray], earlier: np.ndarray | None) -> list[np.ndarray]:
+    """Adds the previous run's clusters, so that they change only where the other candidates agree against them."""
+    if earlier is None or earlier.max() < 0:
+        return found
+    known, copies = earlier >= 0, []
+    for labels in found[:: round(1 / rules.EARLIER)]:
+        # A new item goes with the old ones that this candidate puts it with, unless those are a minority.
+        held = (indicator(labels[known], labels.max() + 1).T @ indicator(earlier[known])).toarray()
+        fresh = 2 * held.sum(1) < np.bincount(labels)
+        placed = np.where(fresh, held.shape[1] + np.arange(len(held)), held.argmax(1))
+        copies.append(renumbered(np.where(known, earlier, placed[labels])))
+    return found + copies

@@ -5,11 +5,14 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 import torch
+from scipy.special import xlogy
 
 from graphclust.data import Data
 from graphclust.data.convert import in_canonical_order
 from graphclust.metrics import modularity, score
+from graphclust.ops.block_model import information, refined, ties
 from graphclust.ops.device import pick_device, seeded
 from graphclust.ops.kmeans import kmeans_labels
 from graphclust.ops.linkage import flow_between, indicator, merges, renumbered
@@ -17,11 +20,13 @@ from graphclust.ops.reduction import leading_axes
 from graphclust.ops.reuse import reused
 from graphclust.preprocessing import rules
 from graphclust.preprocessing.diffusion import Diffusion
+from graphclust.preprocessing.reading import both_ways, link_profiles
 from graphclust.preprocessing.separation import MOST_PIECES, clear_clusters, clear_communities, communities, cores
 from graphclust.preprocessing.structure import has_feature_structure, has_words, link_structure
 from graphclust.preprocessing.trust import SignalChoice, Trust
 
 ROWS, AXES, STEPS = 1500, 64, 25
+JOINED = "Leiden's communities, joined while the modularity holds"
 
 
 class Choice(NamedTuple):
@@ -36,10 +41,12 @@ def choose_k(data: Data, trust: Trust = "auto", device: str = "cpu") -> Choice:
 
     def choose() -> Choice:
         signal = SignalChoice(trust=trust, device=device)
-        part = signal.fit_transform(in_canonical_order(data)[0])
+        part = signal.fit_transform(ordered := in_canonical_order(data)[0])
         with seeded(0, pick_device(device)):
             if not has_structure(part, signal):
                 return Choice(1, "the data shows no cluster structure", {"k": [1]})
+            if signal.choices_["trust"] == "neighbours":
+                return _of_blocks(both_ways(ordered, signal.reading_), link_profiles(ordered, signal.reading_))
             if not part.has_features:
                 return _of_links(part)
             labels = clear_clusters(part, None, device=pick_device(device))
@@ -48,6 +55,19 @@ def choose_k(data: Data, trust: Trust = "auto", device: str = "cpu") -> Choice:
             return _most_stable(part, Diffusion(restart=signal.choices_["restart"], device=device))
 
     return reused(("k", data, trust, device), choose)
+
+
+def as_before(choice: Choice, earlier: np.ndarray) -> Choice:
+    """The earlier number of clusters, unless the data clearly asks for another. -1 in `earlier` is a new item."""
+    k, evidence = np.count_nonzero(np.bincount(earlier[earlier >= 0]) >= rules.SMALLEST), choice.evidence
+    if "stability" in evidence:
+        values = np.multiply(evidence["stability"], evidence["agreement"])
+        holds = np.interp(k, evidence["k"], values) > rules.K_KEPT * np.interp(choice.k, evidence["k"], values)
+        # Without clear clusters, the evidence is too rough to notice the one that new items bring.
+        holds &= np.mean(earlier < 0) < 0.5 / max(1, k)
+    else:
+        holds = choice.reason == JOINED and rules.K_KEPT < k / choice.k < 1 / rules.K_KEPT
+    return Choice(int(k), "as in the previous run, which still fits", evidence) if holds and k > 1 else choice
 
 
 def has_structure(part: Data, signal: SignalChoice) -> bool:
@@ -85,7 +105,7 @@ def _of_links(data: Data) -> Choice:
     component, core = cores(edges)
     labels, reason = _clear_links(data), "so many clusters stand clearly apart"
     if labels is None:
-        labels, reason = np.full(data.n_items, -1), "Leiden's communities, joined while the modularity holds"
+        labels, reason = np.full(data.n_items, -1), JOINED
         if core.any():
             found = renumbered(communities(data)(0)[core])
             found = np.minimum(np.argsort(np.argsort(-np.bincount(found))), MOST_PIECES)[found]
@@ -97,6 +117,20 @@ def _of_links(data: Data) -> Choice:
         labels = np.where(core, labels, labels.max() + 1 + shared[component])
     k = int((labels := renumbered(labels)).max()) + 1
     return Choice(k, reason, {"k": [k], "modularity": [modularity(data, labels)]}, labels)
+
+
+def _of_blocks(kinds: list[sp.csr_array], profiles: torch.Tensor) -> Choice:
+    """The block model that saves the most nats in telling the links, less what naming each node's block costs."""
+    saved: dict[int, float] = {}
+    k, n = 2, len(profiles)
+    while k <= max(2, min(n // rules.SMALLEST, 3 + 1.5 * max(saved, key=saved.__getitem__, default=0))):
+        members = indicator(kmeans_labels(profiles, k, 3, ROWS, STEPS)).toarray()
+        members = indicator(renumbered(refined(kinds, members).argmax(1)))
+        sizes, flow = members.sum(0), members.T @ ties(kinds, members)
+        naming = -xlogy(sizes, sizes / n).sum() + flow.size * np.log(n) / 8
+        saved[k], k = float(information(flow) / 2 - naming) / n, max(k + 1, round(k * 1.1))
+    evidence: dict[str, Any] = {"k": list(saved), "nats saved for each node": list(saved.values())}
+    return Choice(max(saved, key=saved.__getitem__), "the blocks that describe the links most briefly", evidence)
 
 
 def _coarsest(pieces: np.ndarray, flow: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Places new items in clusters that any method has found."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -10,12 +10,14 @@ from torch import Tensor
 
 from graphclust.data import Data
 from graphclust.data.convert import COMPONENTS, NEIGHBOURS, compared
+from graphclust.ops.block_model import preferences, ties
 from graphclust.ops.dense import matmul
 from graphclust.ops.discriminant import discriminant, evidence_weights
 from graphclust.ops.knn import nearest_rows
 from graphclust.ops.sparse import inverse
 from graphclust.parameters import Size
 from graphclust.preprocessing.features import Reduction
+from graphclust.preprocessing.reading import Reading, both_ways
 from graphclust.preprocessing.recognition import Names, Recognition
 from graphclust.preprocessing.stage import Stage
 
@@ -38,6 +40,8 @@ class Placement(Stage):
     use_features: bool = True  # of data that has links
     n_components: Size = COMPONENTS
 
+    reading_ = cast(Reading, None)  # of directed or opposing edges, whose block model is further evidence
+
     def _fit(self, data: Data, *more: Any) -> None:
         self.labels_, k = np.asarray(more[0]), int(more[1] if len(more) > 1 else max(more[0]) + 1)
         self.recognition_ = Recognition().fit(data)
@@ -55,31 +59,60 @@ class Placement(Stage):
             if data.is_vectors:
                 self.points_, self.point_labels_ = compared(data, x, self.reduction_.projection_).clone(), labels
                 votes = [self._nearest_votes(self.points_[:TESTED], torch.arange(len(tested)))]
-        evidence = self._evidence(own, votes)
+        if len(more) > 2 and more[2] and not more[2].is_plain:
+            self.reading_ = more[2]
+            self.preferences_ = preferences(self._ties(data, members), members, more[2].by_neighbours)
+        evidence = self._evidence(own, votes, self._likelihoods(data, members, tested))
         self.unlinked_weights_ = evidence_weights(evidence[:, :, :2], labels[:TESTED])
         self.weights_ = evidence_weights(evidence, labels[:TESTED])
 
     def _transform(self, data: Data) -> Tensor:
-        found, whole = self.recognition_.transform(data), data.linked or data
-        found = np.append(found, self.recognition_.names.locate(whole.ids[data.n_items :]))
-        own, members = torch.zeros(data.n_items, len(self.shares_)), self._members(found)
+        own, (whole, members) = torch.zeros(data.n_items, len(self.shares_)), self._with_fitted(data)
         votes = [part[: data.n_items] for part in self._new_votes(whole, members)]
         if self.reduction_ is not None:
             x = self.reduction_.transform(data).cpu()
             own = _scores(x, self.discriminant_.cpu())
             if self.points_ is not None:
                 votes = [self._nearest_votes(x[:, : self.points_.shape[1]])]
-        evidence, linked = self._evidence(own, votes), torch.cat(votes, dim=1).any(1, keepdim=True)
+        likelihoods = self._likelihoods(whole, members, np.arange(data.n_items))
+        evidence, linked = (
+            self._evidence(own, votes, likelihoods),
+            torch.cat(votes + likelihoods, 1).any(1, keepdim=True),
+        )
         placed = (evidence @ self.weights_).where(linked, evidence[:, :, :2] @ self.unlinked_weights_).softmax(1)
         known = torch.from_numpy(members[: data.n_items].toarray())
         return known.where(known.any(1, keepdim=True), placed)
 
-    def _evidence(self, own: Tensor, votes: list[Tensor]) -> Tensor:
+    def link_counts(self, data: Data, fitted: bool = False) -> np.ndarray:
+        """Items x (kinds · clusters): each item's links to the fitted items of each cluster."""
+        rows = np.arange(data.n_items)
+        whole, members = (data, self._members(rows)) if fitted else self._with_fitted(data)
+        if self.reading_ is not None:
+            return self._ties(whole, members)[rows]
+        votes = self._fitted_votes(data, members, rows) if fitted else self._new_votes(whole, members)
+        return torch.cat(votes, dim=1)[: data.n_items].numpy()
+
+    def _with_fitted(self, data: Data) -> tuple[Data, sp.csr_array]:
+        """The data with the fitted items that it links to, and `_members` of that."""
+        found, whole = self.recognition_.transform(data), data.linked or data
+        return whole, self._members(np.append(found, self.recognition_.names.locate(whole.ids[data.n_items :])))
+
+    def _evidence(self, own: Tensor, votes: list[Tensor], likelihoods: list[Tensor]) -> Tensor:
         """Items x clusters x kinds: the clusters' sizes, the own features, and two readings of each kind of vote."""
         terms = [self.shares_.log().expand_as(own), own]
         for counts in votes:
             terms += [(counts + SMOOTHING * self.shares_).log(), counts * inverse(counts.sum(1, keepdim=True)).sqrt()]
-        return torch.stack(terms, dim=2)
+        return torch.stack(terms + likelihoods, dim=2)
+
+    def _ties(self, data: Data, members: sp.csr_array) -> np.ndarray:
+        # Weights would be judged by the batch that they come in.
+        return ties([links.sign() for links in both_ways(data, self.reading_)], members)
+
+    def _likelihoods(self, data: Data, members: sp.csr_array, rows: np.ndarray) -> list[Tensor]:
+        if self.reading_ is None:
+            return []
+        scores = self._ties(data, members)[rows] @ self.preferences_.T
+        return [torch.from_numpy(scores - scores.max(1, keepdims=True)).float().clamp_(min=-20)]
 
     def _members(self, found: np.ndarray) -> sp.csr_array:
         """Items x clusters, with a 1 for each item that is a fitted one."""

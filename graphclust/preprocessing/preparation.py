@@ -43,7 +43,7 @@ class Preparation(Stage):
 
     def _fit(self, data: Data, *more: Any) -> Tensor:
         restart, self.signal_, self.placement_ = self.restart, None, None
-        if self.trust != "both" and not data.is_vectors:
+        if (self.trust != "both" and not data.is_vectors) or data.relations:
             self.signal_ = SignalChoice(trust=self.trust, device=self.device)
             data = self.signal_.fit_transform(data)
             restart = max(restart, self.signal_.choices_["restart"] * data.is_vectors)

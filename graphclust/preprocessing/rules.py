@@ -1,5 +1,12 @@
 """The constants of `auto` and of the decisions that every model shares. docs/auto.md shows what each rule is worth."""
 
+# How to read links
+IN_CYCLES = 0.05  # with fewer of the nodes on a cycle, edges may just have been listed from their earlier end
+LAYERS = 8  # unless no path is longer than this
+READING_PIECES = 50
+COMMUNAL = 0.9  # of what the links tell, the share that must remain without their directions and opposites
+LEAST_TOLD = 0.1  # nats for each node; less than this is no reason to read them otherwise
+
 # What to trust
 SIGNIFICANT, CERTAIN = 4.0, 25.0  # standard deviations of chance, by which neighbours' features correlate
 STRUCTURED = 1.1  # the links' second eigenvalue over a rewired copy's
@@ -26,6 +33,7 @@ FURTHER = 20  # the search goes this far beyond twice the best k
 CONTENDERS, REPEATS = 6, 3  # so many of the best k are each tried so often
 AGREED = 0.8  # the mean ARI between views
 MODULARITY_KEPT = 0.95  # of Leiden's, when its communities are joined
+K_KEPT = 0.8  # of the best k's evidence, which an earlier run's k needs to stay
 
 # Candidates
 VIEWS = ("diffused", "smooth", "learned", "both graphs", "eigenvectors")
@@ -34,6 +42,7 @@ WHITENED = True  # whether each view also counts on k axes of one size
 CUTS = (*[(1, False)] * 3, *[(1.25, True)] * 2, (2, False), *[(3, False)] * 2, (3, True))
 RESOLUTIONS = (0.5, 1.0, 2.0)  # of Leiden
 LEIDEN_ALONE = 6  # how many times its candidates count where there are only links
+EARLIER = 0.5  # the previous run's clusters count as this share of all other candidates
 SAMPLE = 50_000  # items in a consensus; with features, a discriminant places the rest
 
 # Consensus

@@ -20,7 +20,7 @@ from graphclust.ops.dense import matmul
 from graphclust.ops.device import CPU, seeded
 from graphclust.ops.discriminant import discriminant
 from graphclust.ops.kmeans import kmeans_labels
-from graphclust.ops.linkage import flow_between, indicator, merges, renumbered
+from graphclust.ops.linkage import flow_between, indicator, members_of, merges, renumbered
 from graphclust.ops.reuse import reused
 from graphclust.preprocessing import rules
 from graphclust.preprocessing.structure import has_feature_structure
@@ -168,7 +168,7 @@ def blocks(pieces: np.ndarray, graph: sp.coo_array) -> np.ndarray:
 def modes(pieces: np.ndarray, graph: sp.coo_array, x: np.ndarray) -> np.ndarray:
     """Parts stay apart if few nearest neighbours join them, and a gap lies between them."""
     flow, owners = flow_between(pieces, graph), np.arange(pieces.max() + 1)
-    rows = np.split(pieces.argsort(kind="stable"), np.bincount(pieces).cumsum()[:-1])
+    rows = members_of(pieces)
     sizes, volumes = np.bincount(pieces), flow.sum(1) + 1e-9
     untested = flow / np.outer(volumes, volumes) * (1 - np.eye(len(flow)))
     while untested.flat[best := untested.argmax()] > 0:

@@ -1,11 +1,12 @@
 """Decides without labels whether to believe the links, the features or both, and how far to diffuse."""
 
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import torch
 
-from graphclust.data import Data, Graph, Hypergraph
+from graphclust.data import Data, Hypergraph
 from graphclust.data.convert import as_points, as_walk
 from graphclust.data.validation import like_counts
 from graphclust.errors import InputError
@@ -14,6 +15,7 @@ from graphclust.ops.device import seeded
 from graphclust.ops.reduction import leading_axes
 from graphclust.preprocessing import rules
 from graphclust.preprocessing.diffusion import RESTART
+from graphclust.preprocessing.reading import Reading, as_read, choose_reading
 from graphclust.preprocessing.stage import Stage
 from graphclust.preprocessing.structure import has_feature_structure, link_structure
 
@@ -28,29 +30,34 @@ class SignalChoice(Stage):
     trust: Trust = "auto"
 
     costly = True
+    reading_ = Reading(by_neighbours=False, weights={}, directed=[])  # of a model that was saved without one
 
     def _fit(self, data: Data, *more: Any) -> Data:
         choices: dict[str, Any] = {"trust": "features" if data.is_vectors else "structure", "restart": RESTART}
-        self.choices_ = choices
+        self.choices_, self.reading_, given = choices, choose_reading(data), data
+        data = as_read(data, self.reading_) if data.has_features else data
         if not data.is_vectors and data.feature_layout()["own"]:
             choices |= self._weighed(data)
         elif self.trust in ("features", "structure") and self.trust != choices["trust"]:
             raise InputError(f"trust={self.trust}, but the data has no {self.trust}.")
-        if choices["trust"] == "structure" and data.link_kind == "edges":
+        if choices["trust"] == "structure" and data.link_kind == "edges" and not self.reading_.by_neighbours:
             # Groups that link to each other, and not within themselves, are told by whom their nodes link to.
-            within, between = link_structure(data)
+            within, between = link_structure(as_read(given, self.reading_))
             if within < rules.STRUCTURED < between:
-                choices |= {"trust": "neighbours", "restart": rules.SHALLOWEST_RESTART}
+                self.reading_ = replace(self.reading_, by_neighbours=True)
+        if choices["trust"] == "structure" and self.reading_.by_neighbours:
+            choices["trust"] = "neighbours"
         # Similar bags of words are a noisy graph, which bears little diffusion.
         if choices["trust"] == "features" and like_counts(data.own_features()):
             choices["restart"] = rules.SHALLOWEST_RESTART
-        return self._transform(data)
+        return self._transform(given)
 
     def _transform(self, data: Data) -> Data:
-        if self.choices_["trust"] == "neighbours" and not data.is_vectors:
-            return Graph(None, data.links().sign())
-        parts = {"features": data.without_links, "structure": data.without_features}
-        return parts.get(self.choices_["trust"], lambda: data)()
+        if (trust := self.choices_["trust"]) == "features":
+            return data.without_links()
+        if data.link_kind == "edges":
+            return as_read(data, self.reading_, with_features=trust == "both")
+        return data.without_features() if trust == "structure" else data
 
     def _weighed(self, data: Data) -> dict[str, Any]:
         found: dict[str, Any] = neighbour_agreement(data, self.place)

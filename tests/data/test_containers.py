@@ -36,7 +36,7 @@ def test_every_form_gives_one_undirected_graph_and_is_left_alone(form):
     ("make", "message"),
     [
         (lambda: Graph(np.ones((2, 3))), "must be square"),
-        (lambda: Graph(-DIRECTED), "cannot be negative, but row 0, column 0"),
+        (lambda: Graph(-DIRECTED), "cannot all be negative"),
         (lambda: Graph(DIRECTED, np.ones((2, 2))), "2 rows, but 3"),
         (lambda: Graph(None, [[1, 2], [3, np.nan]]), "row 1, column 1 is nan"),
         (lambda: Graph(None, [[1e300]]), "finite in float32"),

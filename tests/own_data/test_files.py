@@ -261,7 +261,7 @@ def test_bad_matrices_name_their_place(refusal):
     np.save("a.npy", -RING)
     np.save("x.npy", np.array([[1, 2], [3, np.inf]]))
     np.savez("two.npz", p=RING, q=RING)
-    assert "a.npy cannot be negative, but row 0, column 1" in refusal(edges="a.npy")
+    assert "cannot all be negative" in refusal(edges="a.npy")
     assert "x.npy, row 1, column '1'" in refusal(features="x.npy")
     assert "two.npz:NAME" in refusal(edges="two.npz")
     assert load_dataset("files", edges="two.npz:q").data.n_items == 5

@@ -105,7 +105,6 @@ def test_the_features_ids_settle_an_open_header(read, refusal):
         ({"edges": "\n \n"}, ["edges.csv is empty"]),
         ({"edges": "source,target\n"}, ["edges.csv", "no rows"]),
         ({"edges": "missing.csv"}, ["no file missing.csv"]),
-        ({"edges": EDGES.replace("2.25", "-2")}, ["edges.csv, row 3, column 'weight'", "negative"]),
         ({"edges": "# hello\n\n" + EDGES.replace("2.25", "inf")}, ["row 5", "infinite"]),
         ({"edges": EDGES.replace("2.25", "1e60")}, ["row 3", "too large"]),
         ({"edges": EDGES + "a\n"}, ["row 6"]),

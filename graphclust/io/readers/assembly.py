@@ -19,6 +19,7 @@ def check_named_columns(options: TableOptions, tables: Iterable[Any]) -> None:
     """A column that the user names must be in one of the tables. New data may lack those it does not need."""
     tables = [table for table in tables if isinstance(table, Table)]
     named = [column for column, _ in options.named_kinds()] + [options.display] * (options.display is not None)
+    named += options.column_weights or ()
     for column in named if options.like is None else ():
         if all(table.find([column]) is None for table in tables):
             columns = [name for table in tables for name in table.columns]
@@ -36,9 +37,10 @@ def encode_cells(
     bags: bool = False,
 ) -> tuple[Encoded, str]:
     """The features, and a note on them. Labels are not even kept among the cells."""
-    kinds, said = {}, []
+    kinds, weights, said = {}, {}, []
     if isinstance(cells, Table):
         kinds = {found: kind for column, kind in options.named_kinds() if (found := cells.find([column]))}
+        weights = {found: w for column, w in (options.column_weights or {}).items() if (found := cells.find([column]))}
         if {"Id", "Label"} <= cells.columns.keys() and not options.drawing and plan is None:  # Gephi's table of nodes
             drawn = [column for column in drawing(cells.columns) if column not in kinds]
             said += [f"left out as drawing (drawing=true keeps them): {listing(drawn)}"] * bool(drawn)
@@ -55,7 +57,7 @@ def encode_cells(
             said.append(f"ignored: {listing(ignored)}")
         cells = cells.without(*hidden)
         kinds |= {column: "ignore" for column in (*unused, roles.UNNAMED) if column is not None}
-    encoded = encode(cells, Hints(kinds, options.scale, bags, options.text_encoder), plan)
+    encoded = encode(cells, Hints(kinds, weights, options.scale, bags, options.text_encoder), plan)
     return encoded, "; ".join(filter(None, [describe(encoded), *said])) or "no features"
 
 

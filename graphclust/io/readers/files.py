@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -20,12 +21,13 @@ from graphclust.io.readers.formats import Reader
 from graphclust.io.readers.header import OpenHeader
 from graphclust.io.readers.items import label_column
 from graphclust.io.readers.labels import read_labels
-from graphclust.io.readers.links import read_edges, read_hyperedges
+from graphclust.io.readers.links import joined, read_edges, read_hyperedges
 from graphclust.io.readers.options import TableOptions
+from graphclust.io.tabular import roles
 from graphclust.io.tabular.edge_list import EdgeOptions, Links
 from graphclust.io.tabular.encoding import attach, input_keys, selection
 from graphclust.io.tabular.ids import Ids, distinct
-from graphclust.io.tabular.table import Table, as_mask, to_texts
+from graphclust.io.tabular.table import Table, as_mask, listing, to_texts
 
 Found = TypeVar("Found", Rows, Links)
 
@@ -55,7 +57,13 @@ def load(options: Options) -> Dataset:
     given = {role: location for role in ROLES if (location := getattr(options, role)) is not None}
     if not given.keys() - {"labels"}:
         raise InputError("dataset=files needs edges, hyperedges or features, as in dataset.edges=edges.csv.")
-    reader, content, brought = Reader(), Parts(), Parts()
+    reader, brought = Reader(), Parts()
+    content: dict[str, Any] = {}
+    if several := _edge_files(options):
+        del given["edges"]
+        content["edges"] = {
+            kind: reader.read(at, "edges", options.dialect("edges"))["edges"] for kind, at in several.items()
+        }
     for role, location in given.items():
         parts = reader.read(location, role, options.dialect(role))
         content[role], brought = parts[role], parts | brought
@@ -81,11 +89,11 @@ def load(options: Options) -> Dataset:
     items = _items(features, links, labelled, fitted, options.unknown_ids, notes)
     cells, label_cells = _in_order(features, items), _in_order(labelled, items)
     assembly.check_named_columns(options, [cells, label_cells])
-    data = _linked(links, items, notes)
+    data = _linked(links, items, options, notes)
     if data and len(fitted):
         with_fitted = Ids(pa.concat_arrays([items.texts, fitted]), items.origin, items.place)
         notes.pop()  # it would count the items that link only to fitted ones as having no edge
-        data = data.replace(linked=_linked(links, with_fitted, notes))
+        data = data.replace(linked=_linked(links, with_fitted, options, notes))
         notes.append(f"the links name {len(fitted):,} items that the model was fitted on")
     if features:
         # The features may hold the labels' column too: they are the same file, or have one of that name.
@@ -104,7 +112,24 @@ def load(options: Options) -> Dataset:
         notes.append(f"labels from {labelled.ids.origin}: {labelled.note}; {note}")
     assert data is not None
     names = assembly.item_names(options, [cells, label_cells])
-    return Dataset("files", data, notes=(*notes, *reader.notes), item_names=names, **classes)
+    sides = None
+    if (edges := links.get("edges")) and edges.sides is not None:
+        sides = np.append(edges.sides, "")[edges.ids.locate(items.texts)]
+    rows = next((table for table in (cells, label_cells) if isinstance(table, Table)), None)
+    return Dataset("files", data, notes=(*notes, *reader.notes), item_names=names, sides=sides, rows=rows, **classes)
+
+
+def _edge_files(options: Options) -> dict[str, Any]:
+    """Several files of edges, each under the name of its kind."""
+    files = options.edges
+    if options.side is not None and (files is None or options.hyperedges is not None or isinstance(files, list | dict)):
+        raise InputError("side needs one file of edges, and no hyperedges.")
+    if not isinstance(files, list | tuple):
+        return {str(kind): file for kind, file in files.items()} if isinstance(files, dict) else {}
+    named = {re.split("[.]", Path(str(file)).name)[0].rpartition(":")[2]: file for file in files}
+    if len(named) < len(files) or not all(isinstance(file, str | Path) for file in files):
+        raise InputError("Name each kind of edges, as in dataset.edges.friend=a.csv dataset.edges.blocks=b.csv.")
+    return named
 
 
 def _read_links_and_features(content: Parts, options: Options, plan: Any) -> tuple[dict[str, Links], Rows | None]:
@@ -112,8 +137,15 @@ def _read_links_and_features(content: Parts, options: Options, plan: Any) -> tup
 
     def read_links(known: Ids | None) -> dict[str, Links]:
         links = {}
-        if "edges" in content:
-            links["edges"] = read_edges(content["edges"], known, options, options.edge_layout)
+        if type(edges := content.get("edges")) is dict:
+            links["edges"] = joined(
+                {k: read_edges(part, known, options, options.edge_layout) for k, part in edges.items()}
+            )
+        elif edges is not None:
+            found = read_edges(edges, known, options, options.edge_layout)
+            if options.side is not None and found.names is None:
+                raise InputError(f"side needs a row for each edge, but {found.ids.origin} holds {found.note}.")
+            links["edges" if options.side is None else "hyperedges"] = found
         if "hyperedges" in content:
             weight = None if links else options.weight
             links["hyperedges"] = read_hyperedges(
@@ -196,6 +228,8 @@ def _items(
         if action == "refuse":
             raise InputError(
                 f"{first} ({len(strangers):,} unknown in all). Correct it, or set unknown_ids to keep or drop."
+                + " If only one side of the edges is to be clustered, set side."
+                * any(f.sides is not None for f in links.values())
             )
         notes.append(f"{first}; {len(strangers):,} such ids {'kept' if action == 'keep' else 'dropped'}")
         if action == "keep":
@@ -219,21 +253,24 @@ def _in_order(rows: Rows | None, items: Ids) -> Any:
     return rows.cells if rows.ids is items else rows.cells.take(_positions(rows.ids, items))
 
 
-def _linked(links: dict[str, Links], items: Ids, notes: list[str]) -> Data | None:
+def _linked(links: dict[str, Links], items: Ids, options: Options, notes: list[str]) -> Data | None:
     """The items and their links. Beside hyperedges, each edge is a hyperedge of two."""
-    matrices = {}
-    for role, found in links.items():
-        matrices[role] = found.matrix
-        if found.ids is not items:
-            pick = selection(_positions(found.ids, items), len(found.ids))
-            matrices[role] = pick @ found.matrix @ pick.T if role == "edges" else pick @ found.matrix
+
+    def among_items(role: str) -> dict[str, Any]:
+        if (found := links[role]).ids is items:
+            return found.kinds()
+        pick = selection(_positions(found.ids, items), len(found.ids))
+        return {kind: pick @ part @ pick.T if role == "edges" else pick @ part for kind, part in found.kinds().items()}
+
     ids, data = items.to_numpy(), None
     if "edges" in links:
-        data = Graph(matrices["edges"], ids=ids)
-        notes.append(f"edges from {links['edges'].ids.origin}: {links['edges'].note}{_merges(matrices['edges'], data)}")
+        kinds = among_items("edges")
+        given = roles.opposed(kinds) | {str(kind): weight for kind, weight in (options.type_weights or {}).items()}
+        data = Graph(kinds, ids=ids, type_weights=given, directed=options.directed)
+        notes.append(f"edges from {links['edges'].ids.origin}: {links['edges'].note}{_merges(kinds, data)}")
     if "hyperedges" not in links:
         return data
-    found, incidence = links["hyperedges"], matrices["hyperedges"]
+    found, incidence = links["hyperedges"], among_items("hyperedges")[""]
     notes.append(f"hyperedges from {found.ids.origin}: {incidence.shape[1]:,} hyperedges; {found.note}")
     if data is None:
         hypergraph = Hypergraph(incidence, weights=found.weights, ids=ids, hyperedge_names=found.names)
@@ -246,11 +283,14 @@ def _linked(links: dict[str, Links], items: Ids, notes: list[str]) -> Data | Non
     )
 
 
-def _merges(directed: Any, graph: Graph) -> str:
+def _merges(kinds: dict[str, Any], graph: Graph) -> str:
     adjacency: Any = graph.adjacency
-    loops = np.count_nonzero(directed.diagonal())
+    loops = sum(np.count_nonzero(part.diagonal()) for part in kinds.values())
+    mutual = np.count_nonzero(next(iter(kinds.values())).data) - loops - adjacency.nnz // 2
+    opposed = [kind for kind, weight in graph.type_weights.items() if weight < 0]
     counts = {
-        "pairs given in both directions merged": np.count_nonzero(directed.data) - loops - adjacency.nnz // 2,
+        f"edges taken to join opposites ({listing(opposed)})": sum(graph.relations[kind].nnz for kind in opposed),
+        "pairs given in both directions": mutual * (len(kinds) == 1 and not opposed),
         "self-loops dropped": loops,
         "items without an edge": np.count_nonzero(np.diff(adjacency.indptr) == 0),
     }

@@ -72,6 +72,22 @@ def read_edges(content: Content, known: Ids | None, options: EdgeOptions, layout
     return matrix or read_edge_list(table, options)
 
 
+def joined(files: dict[str, Links]) -> Links:
+    """Each file's edges as a kind of their own, among the nodes of all."""
+    every = [links.ids for links in files.values()]
+    texts = distinct(*(ids.texts for ids in every))[1]
+
+    def place(position: int) -> str:
+        return next(ids.place(at) for ids in every if (at := ids.locate(texts[position : position + 1])[0]) >= 0)
+
+    kinds: dict[str, sp.csr_array] = {}
+    for name, links in files.items():
+        pick = selection(links.ids.locate(texts), len(links.ids))
+        kinds |= {f"{name} {kind}".strip(): pick @ part @ pick.T for kind, part in links.kinds().items()}
+    note = "; ".join(f"{name}: {links.note}" for name, links in files.items())
+    return Links(kinds, Ids(texts, listing(ids.origin for ids in every), place), note)
+
+
 def _is_ragged(sheet: Sheet, head: list[Row]) -> bool:
     """In its first rows, or in the whole file."""
     first = [sum(map(bool, row.cells)) for row in head]
@@ -149,13 +165,13 @@ def _from_neighbours(lists: Lists, options: EdgeOptions) -> Links:
     links = read_edge_list(lists.pairs(), options)
     texts = distinct(links.ids.texts, as_ids(lists.keys_table().text("key")))[1]
     pick = selection(links.ids.locate(texts), len(links.ids))
-    return Links(pick @ links.matrix @ pick.T, Ids(texts, lists.name, lambda _: lists.name), "each id's neighbours")
+    return Links(pick @ links.matrix[""] @ pick.T, Ids(texts, lists.name, lambda _: lists.name), "each id's neighbours")
 
 
 def _adjacency(values: Any, ids: Ids) -> Links:
     if values.shape[0] != values.shape[1]:
         raise InputError(f"{ids.origin} must be a square adjacency, but its shape is {values.shape}.")
-    return Links(check_weights(values, ids.origin), ids, f"an adjacency of {len(ids):,} nodes")
+    return Links(check_weights(values, ids.origin, signed=True), ids, f"an adjacency of {len(ids):,} nodes")
 
 
 def _written_out(table: Table) -> Links | None:

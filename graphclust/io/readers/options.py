@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 from graphclust.errors import InputError, unknown
-from graphclust.parameters import Count
+from graphclust.parameters import Count, Weight
 
 Mark = Literal[".", ","]
 
@@ -40,6 +40,7 @@ class TableOptions:
     categorical: Any = None
     text: Any = None
     multi_valued: Any = None
+    column_weights: Mapping[Any, Weight] | None = None
     scale: bool | None = None
     text_encoder: str | bool | None = None  # a sentence-transformers model's name or folder; true for the default
     like: Any = None  # a fitted model, whose encoding of the columns is used

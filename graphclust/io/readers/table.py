@@ -95,7 +95,7 @@ def load(options: Options) -> Dataset:
         notes.append(f"labels: {note}")
     data = attach(Interactions(objects, ids=ids.to_numpy()), encoded)
     names = assembly.item_names(options, [table.without(*taking_part) if options.display is None else table])
-    return Dataset("table", data, notes=(*notes, *reader.notes), item_names=names, **classes)
+    return Dataset("table", data, notes=(*notes, *reader.notes), item_names=names, rows=table, **classes)
 
 
 def _id_column(table: Table, free: Table, wanted: Any, reserved: set[str]) -> str | None:

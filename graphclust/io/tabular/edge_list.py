@@ -8,24 +8,29 @@ import numpy as np
 import pyarrow.compute as pc
 import scipy.sparse as sp
 
-from graphclust.errors import InputError, unknown
+from graphclust.errors import InputError
 from graphclust.io.tabular import roles
 from graphclust.io.tabular.ids import Ids, distinct, mentioned_ids
 from graphclust.io.tabular.numbers import mostly_numbers, numbers, try_numbers
-from graphclust.io.tabular.table import Table, listing, to_texts
-from graphclust.parameters import Weight, check_value
+from graphclust.io.tabular.table import Table, listing
+
+MOST_TYPES = 50  # a column with more is ignored, unless `type_weights` is given
 
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """Nodes x nodes for edges, or nodes x hyperedges."""
+    """Nodes x nodes for edges, perhaps as a dict by kind, or nodes x hyperedges."""
 
-    matrix: sp.csr_array
+    matrix: Any
     ids: Ids
     note: str
     weights: np.ndarray | None = None  # of hyperedges
     names: np.ndarray | None = None  # of hyperedges
     anonymous: bool = False  # whether those names are ours, and mean nothing in another file
+    sides: np.ndarray | None = None  # of two-sided edges: the column that each node stands in
+
+    def kinds(self, unnamed: str = "") -> dict[str, sp.csr_array]:
+        return self.matrix if type(self.matrix) is dict else {unnamed: self.matrix}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,8 +40,10 @@ class EdgeOptions:
     weight: Any = None  # false: no column holds weights
     count_repeats: bool = False
     two_sided: bool | None = None  # whether the two ends are different things, such as users and items
+    side: Any = None  # the one of an edge's two columns whose ids are clustered
+    directed: bool | None = None
     like: Any = None  # a fitted model, whose ids the edges may name
-    type_weights: Mapping[Any, float] | None = None  # by the value in a column of types
+    type_weights: Mapping[Any, float] | None = None  # by the value in a column of types, or by the file
 
 
 def read_edge_list(table: Table, options: EdgeOptions) -> Links:
@@ -45,28 +52,48 @@ def read_edge_list(table: Table, options: EdgeOptions) -> Links:
     ends = _ends(table, options.source, options.target)
     rest = table.without(*ends)
     column = weight_column(table, rest, options.weight)
+    if options.side is not None:
+        return _one_side(table, ends, table.column(options.side))
     codes, ids, sides = _nodes(table, ends, options)
-    weights = np.ones(len(table), dtype=np.float32) if column is None else read_weights(table, column)
+    weights = np.ones(len(table), dtype=np.float32) if column is None else read_weights(table, column, signed=True)
     typed = rest.without(column).find(roles.EDGE_TYPE)
-    types, factors, kinds = _types(table, typed, options.type_weights or {})
-    adds, matrix, count = column is not None or options.count_repeats, sp.csr_array((len(ids), len(ids))), 0
-    for factor in set(factors):  # a pair counts once for each weight of type
-        rows = np.isin(types, np.flatnonzero(factors == factor)) if len(set(factors)) > 1 else slice(None)
-        part = sp.csr_array((weights[rows], tuple(codes[:, rows])), shape=matrix.shape)
-        count, part = count + part.nnz, (part if adds else part.sign()) * factor
-        matrix = matrix + part if matrix.nnz else part
+    types, names = _types(table, typed, options)
+    adds, kinds = column is not None or options.count_repeats, {}
+    for number, name in enumerate(names):
+        rows = types == number if len(names) > 1 else slice(None)
+        part = sp.csr_array((weights[rows], tuple(codes[:, rows])), shape=(len(ids), len(ids)))
+        kinds[name] = part if adds else part.sign()
 
-    said = [f"{len(table):,} rows from column {ends[0]} to column {ends[1]}", sides, kinds]
+    said = [f"{len(table):,} rows from column {ends[0]} to column {ends[1]}", sides]
+    said += [f"{len(names)} types of edge in column {typed}: {listing(names)}"] * any(names)
     said.append("no weights" if column is None else f"weights from column {column}")
-    if ignored := list(rest.without(column, typed if kinds else None).columns):
+    if ignored := list(rest.without(column, typed if any(names) else None).columns):
         said.append(f"ignored {'' if table.has_header else 'column '}{listing(ignored)}")
         if not table.has_header and options.weight is None and any(mostly_numbers(rest, c) for c in ignored):
             said.append("numbers that look like times or row numbers are no weights, unless weight names their column")
-    if repeats := len(table) - count:
+    if repeats := len(table) - sum(part.nnz for part in kinds.values()):
         said.append(f"{repeats:,} repeated rows {'added up' if adds else 'counted once'}")
     if zeros := np.count_nonzero(weights == 0):
         said.append(f"{zeros:,} rows of weight 0 dropped")
-    return Links(matrix, ids, "; ".join(filter(None, said)) + ids.lookalikes())
+    stands = [np.bincount(end, minlength=len(ids)) > 0 for end in codes]
+    apart = table.has_header and not (stands[0] & stands[1]).any()
+    said += [f"two sides, clustered together (side={ends[0]} or side={ends[1]} clusters one)"] * bool(apart)
+    note, columns = "; ".join(filter(None, said)) + ids.lookalikes(), np.array(ends, object)
+    return Links(kinds, ids, note, sides=columns[stands[1].astype(int)] if apart else None)
+
+
+def _one_side(table: Table, ends: tuple[str, str], side: str) -> Links:
+    """Each thing on the other side is a hyperedge of those who link to it."""
+    if side not in ends:
+        raise InputError(f"side must be {ends[0]} or {ends[1]}, the columns of an edge's ends, and not {side}.")
+    other = ends[side == ends[0]]
+    ((nodes,), ids), ((groups,), names) = mentioned_ids(table, side), mentioned_ids(table, other)
+    matrix = sp.csr_array((np.ones(len(table), np.float32), (nodes, groups)), shape=(len(ids), len(names)))
+    note = f"each {side} is an item, and each {other} a hyperedge of those who link to it"
+    note += f"; ignored {listing(unused)}" if (unused := list(table.without(*ends).columns)) else ""
+    return Links(
+        matrix, ids, note + ids.lookalikes(), names=np.array([f"{other}={n}" for n in names.texts.to_pylist()], object)
+    )
 
 
 def _nodes(table: Table, ends: tuple[str, str], options: EdgeOptions) -> tuple[np.ndarray, Ids, str]:
@@ -90,18 +117,13 @@ def _nodes(table: Table, ends: tuple[str, str], options: EdgeOptions) -> tuple[n
     return codes, ids, f"two kinds of node, with ids like {sides[ends[0]][0]} (two_sided=false makes them one)"
 
 
-def _types(table: Table, column: str | None, given: Mapping[Any, float]) -> tuple[Any, np.ndarray, str]:
-    """Each row's type, each type's weight, and a note on them."""
-    types, found = distinct(table.text(column)) if column else (None, to_texts([""]))
-    names, given = found.to_pylist(), {str(name): weight for name, weight in given.items()}
-    for name, weight in given.items():
-        if name not in names:
-            raise unknown(f"type of edge in {table.name}", name, filter(None, names))
-        check_value(f"type_weights.{name}", weight, Weight)
-    weights = np.array([given.get(name, 1) for name in names], dtype=np.float32)
-    each = listing(f"{name} {weight:g}" for name, weight in zip(names, weights, strict=True))
-    note = f"{len(names)} types of edge in column {column}, which type_weights weighs or leaves out: {each}"
-    return types, weights, note if len(names) > 1 or given else ""
+def _types(table: Table, column: str | None, options: EdgeOptions) -> tuple[Any, list[str]]:
+    """Each row's type, and the types' names. One type is no type, unless a weight or a fitted model names it."""
+    if column is None:
+        return None, [""]
+    types, found = distinct(table.text(column))
+    named = 1 < len(found) <= MOST_TYPES or options.type_weights or options.like is not None
+    return types, found.to_pylist() if named else [""]
 
 
 def weight_column(table: Table, rest: Table, wanted: Any) -> str | None:
@@ -135,12 +157,12 @@ def _are_times(table: Table, column: str) -> bool:
     return any(found.sum() > 0.9 * len(values) for found in years + seconds)
 
 
-def read_weights(table: Table, column: str) -> np.ndarray:
+def read_weights(table: Table, column: str, signed: bool = False) -> np.ndarray:
     remedy = "Set weight=false to ignore this column."
     weights = numbers(table, column, remedy)
     table.refuse(np.isnan(weights), column, f"the weight is missing. {remedy}")
-    table.refuse(weights < 0, column, f"the weight {{}} is negative. {remedy}")
-    table.refuse(weights > np.finfo(np.float32).max, column, "the weight {} is too large for float32.")
+    table.refuse((weights < 0) & (not signed), column, f"the weight {{}} is negative. {remedy}")
+    table.refuse(abs(weights) > np.finfo(np.float32).max, column, "the weight {} is too large for float32.")
     return weights
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from graphclust.data.validation import Features, canonical, check_features
 from graphclust.errors import InputError
 from graphclust.io.tabular import columns, scaling
 from graphclust.io.tabular.columns import DROPPED, NUMERIC, Plan
+from graphclust.io.tabular.copies import copy_weights
 from graphclust.io.tabular.numbers import numbers, unit_of
 from graphclust.io.tabular.table import TEXT, Table, listing, name_key
 from graphclust.io.tabular.words import as_written
@@ -60,6 +61,7 @@ class Hints:
     """What the user said about the columns."""
 
     kinds: Mapping[str, str] = field(default_factory=dict)  # by column; "ignore" is one of them
+    weights: Mapping[str, float] = field(default_factory=dict)  # by column
     scale: bool | None = None  # None decides from the numbers
     bags: bool = False
     text_encoder: str | bool | None = None
@@ -106,7 +108,11 @@ def attach(holder: Holder, encoded: Encoded | None) -> Holder:
     plan = encoded.plan
     described = [Column(part["column"], part["kind"], 1) for part in plan["columns"] or () if part["kind"] in NUMERIC]
     described += [Column(p["column"], "embedded", p["width"]) for p in plan["columns"] or () if "encoder" in p]
-    described += [Column(p["column"], "levels", len(p["levels"])) for p in plan["columns"] or () if "levels" in p]
+    described += [
+        Column(p["column"], "levels", len(p["levels"]), p.get("steered", False))
+        for p in plan["columns"] or ()
+        if "levels" in p
+    ]
     if plan["columns"] is None:
         described = [Column("", "matrix", plan["width"])]
     names = feature_names(plan)
@@ -149,6 +155,9 @@ def describe(encoded: Encoded) -> str:
     said += dict.fromkeys(f"by the text encoder {part['encoder']}" for part in parts if "encoder" in part)
     if any(part["kind"] == "words" for part in parts):
         said.append("text_encoder=true reads text for its meaning, which often gives far better clusters")
+    for steered, words in ((True, "weighted"), (False, "near-copies, which together count once")):
+        if weighed := [f"{part['column']} {part['weight']:.2g}" for part in parts if part.get("steered") is steered]:
+            said.append(f"{words}: {listing(weighed)}")
     if merged := [part["column"] for part in parts if part.get("merged")]:
         said.append(f"values that differ only in case or form merged in {listing(merged)}")
     if isinstance(source, Table):
@@ -197,9 +206,21 @@ def _encode_table(table: Table, hints: Hints) -> Encoded:
             parts[column] = columns.plan_embedded(table, column, hints.text_encoder)
         else:
             parts[column] = columns.plan_levels(table, column, kinds[column], hints.bags, signed)
+    # In a bag, each attribute is weighed by how rare it is.
+    copies = {} if hints.bags or hints.scale is False else _copy_weights(table, parts, values)
+    for column in parts.keys() & {*copies, *hints.weights}:
+        parts[column] |= {"weight": hints.weights.get(column, copies.get(column)), "steered": column in hints.weights}
     plan = plan_as_given(len(inputs), inputs) | {"columns": [{"column": c} | parts[c] for c in kinds]}
-    features = _encode_columns(table, plan["columns"]) if matrix is None else matrix
+    features = _encode_columns(table, plan["columns"]) if matrix is None or copies or hints.weights else matrix
     return Encoded(table, check_features(features, None, table.name), plan)
+
+
+def _copy_weights(table: Table, parts: dict[str, Plan], values: dict[str, np.ndarray]) -> dict[str, float]:
+    levels = [column for column in sorted(parts) if parts[column]["kind"] == "category"]
+    return copy_weights(
+        {column: cells for column, cells in values.items() if parts[column]["kind"] in NUMERIC},
+        {column: table.text(column).dictionary_encode().indices.to_numpy() for column in levels},
+    )
 
 
 def _plan_matrix(matrix: NamedMatrix, hints: Hints) -> Plan:
@@ -239,11 +260,15 @@ def _aligned(source: Table | NamedMatrix, plan: Plan) -> Features:
 
 def _encode_columns(table: Table, parts: list[Plan]) -> Features | None:
     """Numbers first, then embedded texts, then levels, as `feature_names` has them."""
-    dense = [columns.encode_numbers(table, part) for part in parts if part["kind"] in NUMERIC]
+
+    def weighted(encoder: Callable[[Table, Plan], Any], part: Plan) -> Any:
+        return encoder(table, part) * part["weight"] if "weight" in part else encoder(table, part)
+
+    dense = [weighted(columns.encode_numbers, part) for part in parts if part["kind"] in NUMERIC]
     blocks: list[Any] = [np.array(dense).T] if dense else []
-    blocks += [columns.encode_text(table, part) for part in parts if "encoder" in part]
+    blocks += [weighted(columns.encode_text, part) for part in parts if "encoder" in part]
     blocks = [np.hstack(blocks)] if len(blocks) > 1 else blocks
-    blocks += [columns.encode_levels(table, part) for part in parts if "levels" in part]
+    blocks += [weighted(columns.encode_levels, part) for part in parts if "levels" in part]
     if len(blocks) < 2:
         return blocks[0] if blocks else None
     return sp.hstack([sp.csr_array(block) for block in blocks], format="csr")

@@ -8,7 +8,10 @@ from graphclust.io.tabular.table import name_key
 UNNAMED = "(unnamed)"  # an empty first header cell, as pandas and R write above their index
 ID = ("id", "node", "node_id", "nodeid", "vertex", "vertex_id", "_id")
 WEIGHT = ("weight", "edge_weight", "weights", "w", "strength", "value", "count")
-EDGE_TYPE = ("type", "edge_type", "kind", "relation", "relationship")
+EDGE_TYPE = ("type", "edge_type", "kind", "relation", "relationship", "sign")
+_OPPOSED = (
+    r"-|-1(\.0)?|neg(ative)?|block(s|ed)?|mute[sd]?|(distrust|dislike|hate|oppose|downvote|foe|rival)s?|enem(y|ies)"
+)
 FEATURE = ("feature", "feature_id", "feature_name", "attribute", "variable", "term", "word", "tag")
 VALUE = ("value", "val", "count", "weight")
 HYPEREDGE = ("hyperedge", "hyperedge_id", "edge", "edge_id", "group", "group_id")
@@ -41,6 +44,11 @@ _KINDS = (
     *("order|basket|invoice|session|playlist", "drug", "disease", "gene"),
 )
 _NUMBERED_ENDS = r"((?:node|id|node_id|vertex|user|protein|gene)_?)(1|a)"
+
+
+def opposed(kinds: Iterable[str]) -> dict[str, float]:
+    """A negative weight for each type of edge that says by its name that it joins opposites."""
+    return {kind: -1.0 for kind in kinds if re.fullmatch(_OPPOSED, kind.casefold())}
 
 
 def kind_named(name: str) -> int:

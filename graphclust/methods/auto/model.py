@@ -21,6 +21,7 @@ from graphclust.errors import NoStructureWarning
 from graphclust.methods.auto.views import spectral_view, views_of
 from graphclust.models.base import Clusterer
 from graphclust.models.run import Answer, Run
+from graphclust.ops.block_model import refined
 from graphclust.ops.dense import matmul
 from graphclust.ops.diffusion import Walk
 from graphclust.ops.discriminant import discriminant
@@ -29,9 +30,10 @@ from graphclust.ops.reduction import leading_axes
 from graphclust.ops.sparse import inverse
 from graphclust.parameters import Positive, Size
 from graphclust.preprocessing import Diffusion, Preparation, SignalChoice, rules
-from graphclust.preprocessing.candidates import kmeans_candidates, leiden_candidates, walk_ends
+from graphclust.preprocessing.candidates import kmeans_candidates, leiden_candidates, walk_ends, with_earlier
 from graphclust.preprocessing.choose_k import has_structure
 from graphclust.preprocessing.consensus import consensus, led_by, support
+from graphclust.preprocessing.reading import both_ways
 from graphclust.preprocessing.separation import clear_clusters, communities, cores, with_strays
 from graphclust.preprocessing.trust import Trust
 
@@ -49,7 +51,7 @@ class Auto(Clusterer):
     search_space: ClassVar[dict[str, Any]] = {"trust": ["auto", "both", "features"], "shrinkage": (0.1, 10.0)}
 
     def cluster(self, data: Data, run: Run) -> Answer:
-        data = run.through("signal", SignalChoice(trust=self.trust), data)
+        given, data = data, run.through("signal", SignalChoice(trust=self.trust), data)
         choices = dict(run.stages["signal"].choices_)
         choices |= {"similarity_share": 0.0, "structured": has_structure(data, run.stages["signal"])}
         k = run.k
@@ -61,6 +63,10 @@ class Auto(Clusterer):
             embedding, probabilities = self._by_features(data, diffusion, run)
         else:
             embedding, probabilities = _by_links(data, run)
+        reading = run.stages["signal"].reading_
+        if not reading.is_plain and choices["trust"] in ("structure", "neighbours"):
+            kinds, members = both_ways(given, reading), probabilities.cpu().numpy()
+            probabilities = torch.from_numpy(refined(kinds, members, reading.by_neighbours))
         if not choices["structured"]:
             message = f"The data shows no cluster structure, so its {k} clusters are arbitrary."
             warnings.warn(message, NoStructureWarning, stacklevel=3)
@@ -90,6 +96,7 @@ class Auto(Clusterer):
         found = [found for view in views.values() for found in kmeans_candidates(view, k, walks)]
         if whole and not data.is_vectors:
             found += leiden_candidates(communities(data), rows, k, walks)
+        found = with_earlier(found, None if run.earlier is None else run.earlier[rows])
         votes = consensus(found, k, own.device)
 
         # The views mix an item with its neighbours in fixed shares. A discriminant learns what each is worth.
@@ -110,7 +117,7 @@ class Auto(Clusterer):
 
     def summary(self) -> list[str]:
         choices = self.choices_
-        believed = {"both": "structure and features", "neighbours": "whom each node links to"}
+        believed = {"both": "structure and features", "neighbours": "the structure alone"}
         lines = [f"trusted {believed.get(choices['trust']) or 'the {trust} alone'.format(**choices)}"]
         if choices.get("structured") is False:
             lines.append("the data shows no cluster structure")
@@ -124,7 +131,7 @@ class Auto(Clusterer):
                 "the links and the features each have clusters, but different ones: "
                 "model.trust=structure follows the links, and model.trust=features the features"
             )
-        return lines
+        return super().summary() + lines
 
 
 def _by_links(data: Data, run: Run) -> tuple[Tensor, Tensor]:
@@ -139,6 +146,7 @@ def _by_links(data: Data, run: Run) -> tuple[Tensor, Tensor]:
     diffused = Preparation(n_clusters=k, separate=False, trust="both", device=str(run.device)).fit_transform(data)
     found = [found for x in (view, diffused) for found in kmeans_candidates(x[rows], k, walks)]
     found += leiden_candidates(communities(data), rows, k, walks, rules.LEIDEN_ALONE)
+    found = with_earlier(found, None if run.earlier is None else run.earlier[rows])
     shares = support(found, consensus(found, k, run.device).argmax(1), k).cpu().numpy()
     labels = np.full(data.n_items, -1)
     labels[rows] = shares.argmax(1)

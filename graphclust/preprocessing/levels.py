@@ -1,0 +1,92 @@
+"""Coarser and finer clusterings, nested around a given one. Each cuts a tree where its merges jump most."""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from scipy.cluster.hierarchy import cut_tree, fcluster, linkage
+from scipy.spatial.distance import pdist, squareform
+
+from graphclust.ops.dense import matmul, to_matrix, unit_rows
+from graphclust.ops.diffusion import graph_walk
+from graphclust.ops.linkage import flow_between, indicator, members_of, renumbered
+from graphclust.ops.sparse import Sparse
+from graphclust.ops.svd import principal_axes
+from graphclust.preprocessing import rules
+
+ROWS, AXES = 300, 64  # of each cluster's tree
+MOST_PARTS, TWO_COARSER_FROM = 12, 8
+CLEAR_JUMP = 1.8  # from one merge's height to the next. Within one Gaussian it is less
+PROBES, STEPS = 16, 20
+
+
+def levels_in_space(embedding: np.ndarray | sp.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Items x levels, coarse to fine, with `labels` among them."""
+    if sp.issparse(embedding) or embedding.shape[1] > AXES:
+        x = to_matrix(embedding)
+        embedding = matmul(x, principal_axes(x, AXES)[1]).numpy()
+    members = indicator(renumbered(labels))
+    return _levels(labels, pdist(members.T @ embedding / members.sum(0)[:, None]), lambda _: np.asarray(embedding))
+
+
+def levels_by_links(adjacency: sp.csr_array, labels: np.ndarray) -> np.ndarray:
+    """The same for a graph, where clusters are close if many edges join them."""
+    flow = flow_between(renumbered(labels), edges := adjacency.tocoo())
+    volumes = flow.sum(1) + 1e-30
+    affinity = flow / np.outer(volumes, volumes) * volumes.sum()
+    return _levels(
+        labels, squareform((affinity + 1e-4) ** -0.5, checks=False), lambda parts: _settled_noise(edges, parts)
+    )
+
+
+def _levels(labels: np.ndarray, distances: np.ndarray, points: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    own, levels = renumbered(labels), [labels]
+    if (k := own.max() + 1) > 2:
+        tree = linkage(distances, "average")
+        counts = 2 + np.argsort(-_jumps(tree), kind="stable")[: 1 + (k >= TWO_COARSER_FROM)]
+        levels = [*cut_tree(tree, np.sort(counts))[own].T, labels]
+    for _ in range(2):
+        finer, clear = _split(points(own), own)
+        if finer.max() > own.max():
+            levels.append(own := finer)
+        if not clear:
+            break
+    return np.column_stack(levels)
+
+
+def _jumps(tree: np.ndarray) -> np.ndarray:
+    """For 2, 3 and more parts, how much higher the next merge is than the last."""
+    heights = tree[::-1, 2] + 1e-3 * tree[-1, 2] + 1e-30
+    return heights[:-1] / heights[1:]
+
+
+def _split(x: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, bool]:
+    """Splits the clusters that have clear parts or, if none has, all. It also says whether any had."""
+    parts, jumps = np.zeros(len(labels), int), np.zeros(labels.max() + 1)
+    for cluster, rows in enumerate(members_of(labels)):
+        if len(rows) < 2 * rules.SMALLEST:
+            continue
+        sample = x[np.random.default_rng(0).permutation(rows)[:ROWS]]
+        tree = linkage(sample, "ward")
+        found = _jumps(tree)[: min(MOST_PARTS, len(sample) // rules.SMALLEST) - 1]
+        members = indicator(renumbered(fcluster(tree, 2 + found.argmax(), "maxclust")))
+        centres = members.T @ sample / members.sum(0)[:, None]
+        parts[rows] = (x[rows] @ centres.T - np.square(centres).sum(1) / 2).argmax(1)
+        jumps[cluster] = found.max()
+    clear = jumps > CLEAR_JUMP
+    return renumbered(labels * MOST_PARTS + parts * (clear | ~clear.any())[labels]), bool(clear.any())
+
+
+def _settled_noise(edges: sp.coo_array, labels: np.ndarray) -> np.ndarray:
+    """Noise, averaged along each cluster's own edges until only the differences between its communities remain."""
+    inside = labels[edges.row] == labels[edges.col]
+    walk = graph_walk(
+        Sparse.from_scipy(sp.csr_array((edges.data[inside], (edges.row[inside], edges.col[inside])), edges.shape))
+    )
+    x, members = torch.randn(len(labels), PROBES, generator=torch.Generator().manual_seed(0)), indicator(labels)
+    for step in range(1, STEPS + 1):
+        x = walk(x).lerp_(x, 0.2)
+        if step % (STEPS // 2) == 0:  # what a whole cluster shares would swamp the rest
+            x = unit_rows(x - torch.from_numpy((members.T @ x.numpy() / members.sum(0)[:, None])[labels]))
+    return x.numpy()
