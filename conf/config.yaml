@@ -17,6 +17,7 @@ device: auto  # cpu, cuda or cuda:N
 threads: null  # null leaves torch's choice
 results: results  # the folder of stored runs
 save: null  # keep the model and embedding, for report and predict; null does so except in a sweep
+previous: null  # an earlier run's folder, whose cluster numbers and names are kept
 force: false  # run again even if the result is stored
 plugins: []  # modules or .py files that register models
 against: null  # after a sweep, show means over the suite, with wins and losses against this model

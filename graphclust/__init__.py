@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from graphclust.data import Objects as Objects
     from graphclust.datasets import Dataset as Dataset
     from graphclust.datasets import load_dataset as load_dataset
+    from graphclust.describing.clusters import describe as describe
     from graphclust.errors import NoStructureWarning as NoStructureWarning
     from graphclust.models.base import Clusterer as Clusterer
     from graphclust.models.registry import create_model as create_model
@@ -29,6 +30,7 @@ _MODULE_OF = {
     "Objects": "data",
     "Dataset": "datasets",
     "load_dataset": "datasets",
+    "describe": "describing.clusters",
     "NoStructureWarning": "errors",
     "Clusterer": "models.base",
     "create_model": "models.registry",

@@ -14,7 +14,7 @@ K_SOURCES = {
     "labels": "the number of classes in the labels (n_clusters sets another)",
     "data": "chosen from the data",
 }
-EVIDENCE_ROWS = 8
+EVIDENCE_ROWS, CLUSTER_ROWS = 8, 30
 
 
 def show_table(rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
@@ -40,6 +40,9 @@ def show_run(outcome: Outcome) -> None:
         _show_evidence(record)
     else:
         say(f"  k = {record['n_clusters']}, {K_SOURCES[record['k_source']]}")
+    if "clusters" in record:
+        say()
+        _show_clusters(record)
     if "acc" in metrics:
         say()
         rows = [
@@ -60,6 +63,24 @@ def show_run(outcome: Outcome) -> None:
     say(f"{heading}: {outcome.folder}")
     if outcome.folder:
         mark_shown(outcome.folder)
+
+
+def _show_clusters(record: Record) -> None:
+    """The largest ones, in the order of their numbers."""
+    table, changes = record["clusters"], record.get("changes")
+    rows = [dict(zip(table, values, strict=True)) for values in zip(*table.values(), strict=True)]
+    shown = sorted(sorted(rows, key=lambda row: -row["size"])[:CLUSTER_ROWS], key=lambda row: row["cluster"])
+    width = len(f"{max(table['size']):,}")
+    for row in shown:
+        change = f"  ({row['change']}; {row['size_before']:,} before)" if changes else ""
+        say(f"  {row['cluster']:>3}  {row['size']:>{width},} items  {row['name']}{change}")
+    if len(rows) > len(shown):
+        say(f"  and {len(rows) - len(shown):,} smaller clusters, which clusters.csv has")
+    if changes:
+        for cluster, size, change in zip(changes["cluster"], changes["size"], changes["change"], strict=True):
+            if not size:
+                say(f"  {cluster:>3}  {change}")
+        say(f"  {sum(changes['stayed']):,} of {sum(changes['size_before']):,} earlier items are under the same number")
 
 
 def _show_evidence(record: Record) -> None:

@@ -41,6 +41,7 @@ def to_job(config: DictConfig) -> Job:
         "dataset_options": options,
         "device": str(settings["device"]),
         "results": folder(settings["results"]),
+        "previous": settings.get("previous") and str(settings["previous"]),
         "plugins": plugins,
     }
     return Job(**{field.name: settings[field.name] for field in fields(Job) if field.name in settings})

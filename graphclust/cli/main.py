@@ -14,6 +14,7 @@ SUBCOMMANDS = {
     "tune": "search for each model's best parameters, with equal budgets",
     "paper": "make a paper's LaTeX tables, bibliography and figures from the stored runs",
     "report": "make a page that describes one run's clusters",
+    "export": "write your rows or graph with their clusters, as CSV, Parquet, Excel, GEXF or GraphML",
     "predict": "place new items with a saved model",
 }
 INTERRUPTED = 130

@@ -1,5 +1,6 @@
 """`graphclust predict`: places new items with a saved model."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ USAGE = """\
 graphclust predict run=FOLDER dataset.features=new.csv [dataset.edges=...] [output=predictions.csv]
 graphclust predict run=FOLDER dataset.path=new_orders.csv
 
-Writes each new item's id, cluster, confidence and probability for every cluster.
+Writes each new item's id, cluster, confidence, probability for every cluster, and outlier score.
 
   run       a run's folder, or a folder in which the run shown last is meant. Its options for columns carry over
   model     in place of run, a file that model.save wrote
@@ -55,6 +56,7 @@ def _predict(settings: dict[str, Any], overrides: list[str]) -> None:
     from graphclust.datasets import load_dataset
     from graphclust.experiments.outputs import MODEL, as_csv, assignments
     from graphclust.experiments.outputs_reading import find_run
+    from graphclust.models.fitted import NotKept
     from graphclust.models.saving import load_model
 
     given = _nested(overrides)
@@ -77,6 +79,8 @@ def _predict(settings: dict[str, Any], overrides: list[str]) -> None:
         say(f"  {note}")
     probabilities = model.predict_proba(dataset.data)
     soft = {f"p_{cluster}": column for cluster, column in enumerate(probabilities.T)}
+    with suppress(NotKept):
+        soft["outlier_score"] = model.score_outliers(dataset.data).round(3)
     write_whole(output, as_csv(assignments(dataset.data.ids, probabilities) | soft))
     say(f"Predictions: {output}")
 

@@ -11,7 +11,8 @@ from hydra.errors import HydraException
 
 # Their values are text, even where they look like a number, a list or a call.
 _TEXTS = re.compile(
-    r"results|run|output|dataset\.(edges|hyperedges|features|labels|path|attributes\..+|(separator|sheet)(\..+)?)"
+    r"results|run|output|previous|"
+    r"dataset\.(edges(\..+)?|hyperedges|features|labels|path|attributes\..+|(separator|sheet)(\..+)?)"
 )
 _ELEMENT = re.compile(r"""'[^']*'(?=\s*[,:\]}])|"[^"]*"|[^\s,:\[\]{}](?:[^,:\[\]{}]|:[\\/])*""")
 
@@ -60,7 +61,7 @@ def _is_valid(value: str, is_text: bool) -> bool:
 
 def _keeps_its_spelling(entry: Any, value: str) -> bool:
     """2024_01 would become 202401, and 1.10 would become 1.1."""
-    if isinstance(entry, dict):  # one value for each file
+    if isinstance(entry, dict | list):  # one value for each file
         return True
     return (
         entry is None

@@ -18,7 +18,7 @@ class Column(NamedTuple):
     # A number is signed and centred, an amount is 0 where absent, and levels are categories, tags or words.
     kind: Literal["number", "amount", "levels", "embedded", "matrix"]
     width: int
-    steered: bool = False  # whether the user gave it a weight, which then stands
+    steered: bool = False  # whether the user gave it a weight above 1, which then stands
 
 
 class Described:

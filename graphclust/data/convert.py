@@ -38,7 +38,13 @@ def as_points(data: Data, components: int = COMPONENTS, device: torch.device = C
         features = data.feature_matrix(data.feature_layout())
         columns = [(c.width, c.kind == "levels" and not c.steered) for c in data.columns if data.is_vectors]
         with float32_default():
-            return reduce(to_matrix(features, device), components, like_counts(features), columns)
+            return reduce(
+                to_matrix(features, device),
+                components,
+                like_counts(features),
+                columns,
+                any(c.steered for c in data.columns),
+            )
 
     return reused(("points", data, components, device), compute)
 

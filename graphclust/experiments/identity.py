@@ -49,6 +49,10 @@ def fingerprint(*values: Any) -> str:
     return content.hexdigest()[:DIGITS]
 
 
+def relations_fingerprint(data: Described) -> str:
+    return fingerprint(*(getattr(data, name) for name in RELATIONS))
+
+
 def _parts(value: Any) -> Iterator[Any]:
     if sp.issparse(value):
         matrix = value.tocsr()

@@ -34,6 +34,7 @@ class Job:
     results: Annotated[str, Range("a folder", bool)]
     force: bool
     save: bool | None = None
+    previous: str | None = None
     plugins: list[str]
     wandb: dict[str, Any]
     title: str | None = None  # the user's own name for the dataset
@@ -55,7 +56,13 @@ class Job:
     def request(self) -> dict[str, Any]:
         """The settings that can change a result, as they were given."""
         names: tuple[str, ...] = ("model", "parameters", "dataset", "dataset_options", "seed", "n_clusters", "known")
-        names += ("oracle", "label_selected", "device", "threads", *["tuned"] * bool(self.tuned))
+        names += (
+            "oracle",
+            "label_selected",
+            "device",
+            "threads",
+            *(name for name in ("tuned", "previous") if getattr(self, name)),
+        )
         return {name: getattr(self, name) for name in names}
 
     @property

@@ -38,7 +38,7 @@ class Oracle:
 
 
 def measure(
-    model: Clusterer, dataset: Dataset, known: np.ndarray | None, reuse: Reuse, with_oracle: bool
+    model: Clusterer, dataset: Dataset, known: np.ndarray | None, reuse: Reuse, with_oracle: bool, previous: Any = None
 ) -> tuple[dict[str, Any], dict[int, dict[str, float]]]:
     """Fits `model`, which is given the labels of the `known` rows only, and scores it on the other rows.
 
@@ -51,7 +51,7 @@ def measure(
         with peak_memory(device) as peaks:
             # Reused preprocessing is charged at its first cost, so that warm and cold jobs compare.
             start = time.perf_counter() + reuse.saved_seconds
-            model.fit(dataset.data, given, callbacks=[oracle] if oracle else [])
+            model.fit(dataset.data, given, callbacks=[oracle] if oracle else [], previous=previous)
             seconds = time.perf_counter() + reuse.saved_seconds - start - (oracle.seconds if oracle else 0)
         metrics = {} if held_back is None else _with_labels(model, dataset, held_back, oracle)
         metrics |= score_without_labels(dataset.data, model.labels_)

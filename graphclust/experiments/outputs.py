@@ -16,9 +16,16 @@ MODEL = "model.safetensors"
 _FORMULA = re.compile(r"\s*(?!(?:[-+][\d .,]*(?:e[-+]?\d+)?|@(?![a-z]{1,3}\d+\Z)\w*)\Z)[-+=@]", re.IGNORECASE)
 
 
-def write_outputs(folder: Path, dataset: Dataset, model: Clusterer, save: bool = True) -> None:
-    """`save` adds the large files: the model, and arrays whose rows are those of `assignments.csv`."""
+def write_outputs(folder: Path, dataset: Dataset, model: Clusterer, save: bool, clusters: pd.DataFrame | None) -> None:
+    """`save` adds the large files: the model, and arrays whose rows are those of `assignments.csv`.
+
+    A run whose `clusters` have been described also gets its levels and outlier scores.
+    """
     tables = {"assignments": assignments(dataset.data.ids, model.probabilities_)} | model.tables()
+    if clusters is not None:
+        levels = {f"level_{number}": labels for number, labels in enumerate(model.levels_.T)}
+        tables["assignments"] |= {"outlier_score": model.outlier_scores_.round(3)} | levels
+        tables["clusters"] = dict(clusters.items())
     for name, columns in tables.items():
         (folder / f"{name}.csv").write_text(as_csv(columns), encoding="utf-8", newline="")
     if save:

@@ -1,12 +1,18 @@
 """Finds a stored run again, with its model and its data."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from os.path import expanduser, isfile
 from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
 
 from graphclust.datasets import Dataset, load_dataset
+from graphclust.describing.clusters import describe
 from graphclust.errors import InputError
-from graphclust.experiments.identity import fingerprint
+from graphclust.experiments.identity import fingerprint, relations_fingerprint
 from graphclust.experiments.job import Record
 from graphclust.experiments.outputs import MODEL
 from graphclust.experiments.store import last_shown, read_run, run_folders
@@ -35,6 +41,45 @@ def stored_model(folder: Path, device: str = "auto") -> Clusterer:
     return load_model(folder / MODEL, device)
 
 
+class Previous(NamedTuple):
+    folder: Path
+    model: Clusterer
+    clusters: pd.DataFrame | None  # their numbers and names, if the run has any
+
+
+def previous_run(folder: Path) -> Previous:
+    folder, record = find_run(folder)
+    if record["config"]["known"] is not None or record["config"]["label_selected"]:
+        raise InputError(f"previous={folder} was made with labels, which would reach this run through it.")
+    return Previous(folder, stored_model(folder), pd.DataFrame(record["clusters"]) if "clusters" in record else None)
+
+
+def stored_run(folder: Path, record: Record) -> tuple[Dataset, Clusterer]:
+    dataset = stored_dataset(record, model := stored_model(folder))
+    model.shown(dataset.data)
+    return dataset, model
+
+
+def stored_clusters(folder: Path, record: Record) -> tuple[Dataset, Clusterer, pd.DataFrame]:
+    """Also the table of `describe`, with the names that the run gave."""
+    dataset, model = stored_run(folder, record)
+    clusters = describe(model, dataset)
+    return dataset, model, clusters.assign(name=record["clusters"]["name"]) if "clusters" in record else clusters
+
+
+def files_of(folder: Path, record: Record) -> Iterator[Path]:
+    """The files that the run wrote, and those that its options name."""
+
+    def named(value: Any) -> Iterator[str]:
+        if isinstance(value, str):
+            yield from (value, value.rpartition(":")[0])  # book.xlsx:sheet
+        for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+            yield from named(part)
+
+    yield from folder.iterdir()
+    yield from (Path(name) for name in map(expanduser, named(record["config"]["dataset_options"])) if isfile(name))  # noqa: PTH113
+
+
 def stored_dataset(record: Record, model: Clusterer) -> Dataset:
     """The run's data, read again."""
     options = {"perturbation_seed": record["seed"]} | record["config"]["dataset_options"]
@@ -45,6 +90,7 @@ def stored_dataset(record: Record, model: Clusterer) -> Dataset:
     if dataset.data.encoded is not None and (plan := model.schema_["plan"]) not in (None, dataset.data.encoded.plan):
         with suppress(InputError):  # the model knows how its cells were encoded, whatever would be chosen today
             dataset = replace(dataset, data=attach(dataset.data, encode(dataset.data.encoded.source, plan=plan)))
-    if fingerprint(dataset.data, dataset.labels) != record.get("perturbed_fingerprint", record["data_fingerprint"]):
+    same = fingerprint(dataset.data, dataset.labels) == record.get("perturbed_fingerprint", record["data_fingerprint"])
+    if not same or record.get("relations_fingerprint") not in (None, relations_fingerprint(dataset.data)):
         raise InputError("The data has changed since the run, so its clusters no longer fit. Run it again.")
     return dataset

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from graphclust.errors import InputError
-from graphclust.experiments.identity import RELATIONS, digest, fingerprint, model_digest
+from graphclust.experiments.identity import digest, fingerprint, model_digest, relations_fingerprint
 from graphclust.experiments.job import Job, Record
 from graphclust.experiments.known import known_items
 from graphclust.experiments.loading import DatasetCache, Loaded
+from graphclust.experiments.outputs_reading import Previous, previous_run
 from graphclust.experiments.plugins import load_plugins
 from graphclust.experiments.store import run_folder
 from graphclust.experiments.tracks import input_of
@@ -33,6 +34,7 @@ class Plan:
     known: np.ndarray | None
     record: Record  # the part of it that is known before the fit
     folder: Path
+    previous: Previous | None
 
 
 def build_model(job: Job) -> Clusterer:
@@ -86,15 +88,24 @@ def plan(job: Job, datasets: DatasetCache) -> Plan:
     if job.damage:
         depends_on["perturbed_fingerprint"] = loaded.fingerprint
     if dataset.data.relations:
-        depends_on["relations_fingerprint"] = fingerprint(*(getattr(dataset.data, name) for name in RELATIONS))
+        depends_on["relations_fingerprint"] = relations_fingerprint(dataset.data)
+    previous = None if job.previous is None else previous_run(Path(job.previous).expanduser())
+    if previous:
+        depends_on["previous"] = fingerprint(
+            previous.model.ids_,
+            previous.model.labels_,
+            repr(previous.clusters is None or previous.clusters["name"].tolist()),
+        )
     identity = digest(depends_on)
     record = depends_on | {
         "id": identity,
-        "changed": changed_parameters(job) | ({} if k == usual_k else {"n_clusters": k}),
+        "changed": changed_parameters(job)
+        | ({} if k == usual_k else {"n_clusters": k})
+        | ({"previous": job.previous} if previous else {}),
         "input": input_of(job.model, parameters),
         "k_source": "data" if k == "auto" else "labels" if job.n_clusters is None else "n_clusters",
         "data": repr(dataset.data),
-        "notes": dataset.notes,
+        "notes": dataset.notes + ((f"numbers and names follow the run in {previous.folder}",) if previous else ()),
         "citation": model.citation,
     }
-    return Plan(model, loaded, known, record, run_folder(job, identity))
+    return Plan(model, loaded, known, record, run_folder(job, identity), previous)

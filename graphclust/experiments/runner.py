@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from graphclust.describing.clusters import describe
 from graphclust.errors import GraphclustError
 from graphclust.experiments import store
 from graphclust.experiments.identity import digest, model_digest
@@ -77,14 +78,28 @@ def _compute(job: Job, planned: Plan, datasets: DatasetCache, verbose: bool) -> 
     model.set_params(verbose=verbose)
     try:
         with _isolated(job), warnings.catch_warnings(record=True) as caught:
-            measured, by_epoch = measure(model, loaded.dataset, planned.known, loaded.reuse, job.oracle)
+            measured, by_epoch = measure(
+                model,
+                loaded.dataset,
+                planned.known,
+                loaded.reuse,
+                job.oracle,
+                planned.previous and planned.previous.model,
+            )
     finally:
         if not loaded.is_intact():  # a user's model wrote into the data
             datasets.clear()
     warned = list(dict.fromkeys(str(warning.message) for warning in caught))
+    clusters = None
+    if verbose or job.save or planned.previous:  # a sweep's many runs are only scored
+        with loaded.reuse.active():
+            clusters = describe(model, loaded.dataset, planned.previous and planned.previous.clusters)
+        measured["clusters"] = clusters.drop(columns=["traits", "members"]).to_dict("list")
+        measured["changes"] = getattr(model, "changes_", None)
 
     def write(folder: Path) -> None:
-        write_outputs(folder, loaded.dataset, model, verbose if job.save is None else job.save)
+        with loaded.reuse.active():
+            write_outputs(folder, loaded.dataset, model, verbose if job.save is None else job.save, clusters)
         history = [epoch | by_epoch.get(epoch["epoch"], {}) for epoch in model.history_]
         (folder / store.HISTORY).write_text(store.as_json(history), encoding="utf-8")
 

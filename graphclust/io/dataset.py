@@ -18,6 +18,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # what was read, merged or dropped, for the user
     class_names: tuple[str, ...] = ()  # what each label stands for, where that is known
     item_names: np.ndarray | None = None  # readable names, where the ids are not
+    group_names: dict[str, np.ndarray] = field(default_factory=dict)  # the same for each type of `data.groups()`
     sides: np.ndarray | None = None  # of two-sided edges: what kind of thing each item is
     rows: Any = None  # the user's own `Table`, with a row for each item
     labels_guessed: bool = False  # only a column's name suggests that these are labels, so they never set k

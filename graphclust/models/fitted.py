@@ -65,7 +65,7 @@ class Fitted(Estimator):
     def levels_(self) -> np.ndarray:
         """Items x levels: nested clusterings from coarse to fine, one of which is `labels_`."""
         data, order = self._data()
-        reading, signal = link_reading(self.stages_), _signal(self.stages_)
+        reading, signal = link_reading(self.stages_), signal_of(self.stages_)
         by_links = not data.has_features or not getattr(self.stages_.get("placement"), "use_features", True)
         by_links |= bool(signal and signal.choices_["trust"] == "structure")
         with float32_default():
@@ -110,7 +110,7 @@ class Fitted(Estimator):
         """The model, holding all its answers in place of its data."""
         if "_unexamined" in vars(self) and "labels_" in vars(self):
             _ = self.levels_, self.outlier_scores_
-        vars(self).pop("_unexamined", None)
+        self.__dict__.pop("_unexamined", None)
         return self
 
     def _data(self) -> tuple[Data, np.ndarray]:
@@ -133,11 +133,12 @@ class Fitted(Estimator):
         return spread
 
 
-def _signal(stages: dict[str, Any]) -> Any:
+def signal_of(stages: dict[str, Any]) -> Any:
+    """The fitted `SignalChoice` among a model's stages, or None."""
     return stages.get("signal") or getattr(stages.get("features"), "signal_", None)
 
 
 def link_reading(stages: dict[str, Any]) -> Reading | None:
     """How a model with these stages read its edges, if there was anything to decide."""
-    reading = signal.reading_ if (signal := _signal(stages)) and signal.choices_["trust"] != "features" else None
+    reading = signal.reading_ if (signal := signal_of(stages)) and signal.choices_["trust"] != "features" else None
     return reading if reading and (reading.weights or reading.by_neighbours) else None

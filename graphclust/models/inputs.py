@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -31,6 +32,7 @@ class Inputs:
         self.items = torch.arange(len(x), device=x.device) if items is None else items
         # Gives the features' kNN graph, if walks should also follow it, and the share of steps that do.
         self.similar: Callable[[], tuple[Sparse | None, float]] = lambda: (None, 0.0)
+        self.earlier: np.ndarray | None = None  # each item's cluster in the previous model, or -1
         self._kept: dict[Hashable, Any] = {}
         self._whole: Inputs | None = None
 

@@ -29,7 +29,8 @@ def earlier_clusters(previous: Any, data: Data) -> np.ndarray:
             found = by_features if 2 * np.sum(by_features >= 0) > np.sum(found >= 0) else found
     if found.max() < 0:
         raise InputError(
-            f"The previous run has none of these items: its ids are like {previous.ids_[0]!s}, and these like {data.ids[0]!s}."
+            f"The previous run has none of these items. Its ids are like {previous.ids_[0]!s}, "
+            f"and these are like {data.ids[0]!s}."
         )
     return np.where(found < 0, -1, previous.labels_[found])
 
@@ -69,7 +70,7 @@ def changes(earlier: np.ndarray, labels: np.ndarray, sizes_before: np.ndarray) -
 
     rows = np.flatnonzero(sizes + before)
     table = {"cluster": rows, "size_before": before[rows], "size": sizes[rows], "stayed": shared.diagonal()[rows]}
-    return pd.DataFrame(table).assign(change=list(map(change, rows))).to_dict("list")
+    return pd.DataFrame(table).assign(change=list(map(change, rows.tolist()))).to_dict("list")
 
 
 def _shared(earlier: np.ndarray, labels: np.ndarray, k_before: int, k: int) -> np.ndarray:

@@ -56,6 +56,7 @@ class LinkedClusterer(PreparedClusterer):
         if (part.is_vectors and not data.objects) or (data.relations and part.links() is not data.links()):
             data = part
         inputs = self.inputs(data, run)
+        inputs.earlier = run.earlier
         if data.has_features:  # or else the items without links would all be alike
             inputs.similar = partial(run.stages["features"].similar, data)
         return inputs

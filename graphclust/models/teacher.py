@@ -14,7 +14,7 @@ from graphclust.ops.device import full_precision
 from graphclust.ops.discriminant import discriminant
 from graphclust.ops.kmeans import SAMPLE, kmeans_labels
 from graphclust.preprocessing import rules
-from graphclust.preprocessing.candidates import kmeans_candidates
+from graphclust.preprocessing.candidates import kmeans_candidates, with_earlier
 from graphclust.preprocessing.consensus import consensus
 
 WALKS, KMEANS_VOTES = 100_000, 3
@@ -41,6 +41,7 @@ def consensus_target(views: list[Tensor], inputs: Inputs, k: int) -> Tensor:
         )
         found = [labels for sample in samples for labels in kmeans_candidates(sample, k, walks)]
         found += [kmeans_labels(sample, k, 10, SAMPLE) for sample in samples] * KMEANS_VOTES
+        found = with_earlier(found, None if inputs.earlier is None else inputs.earlier[rows.cpu().numpy()])
         labels = consensus(found, k, rows.device).argmax(1)
         weights = discriminant(torch.cat(samples, dim=1), labels, k, rules.SHRINKAGE)
         weights[-1] += (labels.bincount(minlength=k) + 0.1).log()

@@ -12,16 +12,18 @@ from graphclust.ops.svd import principal_axes
 
 WHITENING = 0.25  # a little keeps the first few axes from deciding every distance
 FEW_DIMENSIONS = 8
-DOMINANT = 0.6  # a share of the variance
+DOMINANT, STEERED = 0.6, 0.75  # shares of the variance
 
 # What `project` needs: `axes`, `mean`, `floor` and `scale`, and any of `idf`, `origin` and `relevance`.
 Projection: TypeAlias = dict[str, Tensor]
 
 
-def reduce(x: Matrix, components: int, counts: bool, columns: Sequence[tuple[int, bool]]) -> tuple[Tensor, Projection]:
+def reduce(
+    x: Matrix, components: int, counts: bool, columns: Sequence[tuple[int, bool]], steered: bool = False
+) -> tuple[Tensor, Projection]:
     """`x` on its leading axes, centred, with rows of length about 1, and the projection that gives that.
 
-    `counts` are weighted by TF-IDF. `columns` are those of `relevance`.
+    `counts` are weighted by TF-IDF. `columns` are those of `relevance`. In `steered` data the user gave weights.
     """
     projection: Projection = {}
     if counts:
@@ -35,7 +37,9 @@ def reduce(x: Matrix, components: int, counts: bool, columns: Sequence[tuple[int
     sizes, axes = principal_axes(x, components)
     if not counts and sizes[0] ** 2 > DOMINANT * sizes.square().sum():
         # One axis, such as the overall level in a survey, outweighs all others. So the data has few dimensions.
-        sizes, axes = sizes[:FEW_DIMENSIONS], axes[:, :FEW_DIMENSIONS]
+        # If the user made it so, later steps must not bring the others back.
+        kept = 1 + int((sizes.square().cumsum(0) < STEERED * sizes.square().sum()).sum()) if steered else FEW_DIMENSIONS
+        sizes, axes = sizes[:kept], axes[:, :kept]
     projection["axes"] = axes * inverse(sizes) ** WHITENING
     z = matmul(x, projection["axes"])
     projection["mean"] = z.mean(0)

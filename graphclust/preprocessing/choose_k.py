@@ -59,15 +59,15 @@ def choose_k(data: Data, trust: Trust = "auto", device: str = "cpu") -> Choice:
 
 def as_before(choice: Choice, earlier: np.ndarray) -> Choice:
     """The earlier number of clusters, unless the data clearly asks for another. -1 in `earlier` is a new item."""
-    k, evidence = np.count_nonzero(np.bincount(earlier[earlier >= 0]) >= rules.SMALLEST), choice.evidence
+    k, evidence = int(np.sum(np.bincount(earlier[earlier >= 0]) >= rules.SMALLEST)), choice.evidence
     if "stability" in evidence:
         values = np.multiply(evidence["stability"], evidence["agreement"])
-        holds = np.interp(k, evidence["k"], values) > rules.K_KEPT * np.interp(choice.k, evidence["k"], values)
+        fits = np.interp(k, evidence["k"], values) > rules.K_KEPT * np.interp(choice.k, evidence["k"], values)
         # Without clear clusters, the evidence is too rough to notice the one that new items bring.
-        holds &= np.mean(earlier < 0) < 0.5 / max(1, k)
+        holds = bool(fits and np.mean(earlier < 0) < 0.5 / max(1, k))
     else:
         holds = choice.reason == JOINED and rules.K_KEPT < k / choice.k < 1 / rules.K_KEPT
-    return Choice(int(k), "as in the previous run, which still fits", evidence) if holds and k > 1 else choice
+    return Choice(k, "as in the previous run, which still fits", evidence) if holds and k > 1 else choice
 
 
 def has_structure(part: Data, signal: SignalChoice) -> bool:

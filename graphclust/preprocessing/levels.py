@@ -16,7 +16,8 @@ from graphclust.ops.svd import principal_axes
 from graphclust.preprocessing import rules
 
 ROWS, AXES = 300, 64  # of each cluster's tree
-MOST_PARTS, TWO_COARSER_FROM = 12, 8
+MOST_PARTS = 12
+APART = 1.5  # the least ratio between two levels' numbers of clusters
 CLEAR_JUMP = 1.8  # from one merge's height to the next. Within one Gaussian it is less
 PROBES, STEPS = 16, 20
 
@@ -43,11 +44,14 @@ def levels_by_links(adjacency: sp.csr_array, labels: np.ndarray) -> np.ndarray:
 def _levels(labels: np.ndarray, distances: np.ndarray, points: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     own, levels = renumbered(labels), [labels]
     if (k := own.max() + 1) > 2:
-        tree = linkage(distances, "average")
-        counts = 2 + np.argsort(-_jumps(tree), kind="stable")[: 1 + (k >= TWO_COARSER_FROM)]
-        levels = [*cut_tree(tree, np.sort(counts))[own].T, labels]
-    for _ in range(2):
-        finer, clear = _split(points(own), own)
+        tree = linkage(distances, "ward")
+        counts: list[int] = []
+        for count in (2 + np.argsort(-_jumps(tree), kind="stable")).tolist():
+            if all(max(count, other) >= APART * min(count, other) for other in (k, *counts)):
+                counts.append(count)
+        levels = [*cut_tree(tree, sorted(counts[:2]))[own].T, labels]
+    for growth in (1, APART):
+        finer, clear = _split(points(own), own, growth)
         if finer.max() > own.max():
             levels.append(own := finer)
         if not clear:
@@ -61,8 +65,8 @@ def _jumps(tree: np.ndarray) -> np.ndarray:
     return heights[:-1] / heights[1:]
 
 
-def _split(x: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Splits the clusters that have clear parts or, if none has, all. It also says whether any had."""
+def _split(x: np.ndarray, labels: np.ndarray, growth: float) -> tuple[np.ndarray, bool]:
+    """Splits the clusters that have clear parts, or all if that gives too little `growth`. It also says which."""
     parts, jumps = np.zeros(len(labels), int), np.zeros(labels.max() + 1)
     for cluster, rows in enumerate(members_of(labels)):
         if len(rows) < 2 * rules.SMALLEST:
@@ -74,8 +78,9 @@ def _split(x: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, bool]:
         centres = members.T @ sample / members.sum(0)[:, None]
         parts[rows] = (x[rows] @ centres.T - np.square(centres).sum(1) / 2).argmax(1)
         jumps[cluster] = found.max()
-    clear = jumps > CLEAR_JUMP
-    return renumbered(labels * MOST_PARTS + parts * (clear | ~clear.any())[labels]), bool(clear.any())
+    clear = renumbered(labels * MOST_PARTS + parts * (jumps > CLEAR_JUMP)[labels])
+    enough = bool(clear.max() + 1 > growth * len(jumps))
+    return clear if enough else renumbered(labels * MOST_PARTS + parts), enough
 
 
 def _settled_noise(edges: sp.coo_array, labels: np.ndarray) -> np.ndarray:

@@ -1,24 +1,19 @@
-"""A run's files, `predict`, `report`, and the examples in the docs."""
+"""A run's files, `predict`, and the examples in the docs."""
 
 import io
 import re
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from graphclust import Graph
 from graphclust.cli.main import main
 from graphclust.experiments.outputs import as_csv
-from graphclust.report.clusters.profile import cluster_map, confusion, link_shares, typical_members
-from graphclust.report.clusters.traits import traits
 
 DOCS = Path(__file__).parents[2] / "docs"
-MARKUP = "<img src=x onerror=document.title='ran'></title><script>document.title='ran'</script>$\\x{$"
 RUN = ("model=kmeans", "dataset=files", "dataset.features=people.csv")
 
 
@@ -63,60 +58,6 @@ def test_a_sweep_keeps_models_only_when_asked(command, people):
     assert "data has changed" in command("report", fails=True)
 
 
-@pytest.fixture
-def page(command, people):
-    people = people.assign(name=MARKUP + people.id, label=people.city + MARKUP, **{MARKUP: people.city})
-    people.to_csv("people.csv", index=False)
-    command("model=agcn", "model.epochs=3", "model.pretrain_epochs=3", *RUN[1:], "n_clusters=auto")
-    command("report", "output=out")
-    return Path("out/report.html").resolve()
-
-
-def test_the_report_is_whole_and_keeps_text_as_text(page):
-    html = page.read_text(encoding="utf-8")
-    for plot in ("map", "sizes", "links", "confusion", "training", "fusion"):
-        assert f'id="{plot}"' in html
-        assert page.with_name(f"{plot}.png").read_bytes().startswith(b"\x89PNG")
-    assert "city=Paris" in html and "Typical members" in html
-    assert "bio=plays chess" in html and "bio=chess" not in html
-    assert "<script" not in html and "&lt;script&gt;" in html
-    assert not re.search(r'(src|href)="(?!data:|#)', html)
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_the_report_in_a_browser(page):
-    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    browser = ["chromium", "--headless", "--no-sandbox", f"--user-data-dir={page.parent}/profile", *offline]
-    dom = subprocess.run(
-        [*browser, "--dump-dom", page.as_uri()], capture_output=True, timeout=60, check=True
-    ).stdout.decode()
-    assert re.search(r"<title>\d+ clusters: agcn on \w+</title>", dom)
-    assert (dom.count("<img src="), dom.count(": cluster ")) == (5, 90)
-
-
-def test_a_k_that_was_weighed_against_others_is_shown_with_its_evidence(command):
-    assert "stability" in command("model=diffusion", "dataset=synthetic", "dataset.degree=3", "n_clusters=auto")
-    command("report", "output=out")
-    assert 'id="k_evidence"' in Path("out/report.html").read_text(encoding="utf-8")
-
-
-def test_what_the_report_says_of_clusters(read):
-    labels = np.array([0, 0, 0, 2, 2, 2])
-    data = read(features="id,age,city\na,10,Oslo\nb,20,Oslo\nc,30,Oslo\nd,70,Rome\ne,80,Rome\nf,90,Oslo\n").data
-    first, empty, last = ([(t.name, t.inside, t.outside) for t in found] for found in traits(data, labels, 3, data.ids))
-    assert (first[0], empty, last[1]) == (("age low", "20", "80"), [], ("city=Rome", "67%", "0%"))
-    assert [members[:1].tolist() for members in typical_members(data.features[:, :1], labels, 3)] == [
-        [1],
-        [],
-        [4],
-    ]
-    chain = Graph(np.eye(6, k=1))
-    assert link_shares(chain, labels, 3)[0].tolist() == [0.8, 0, 0.2]
-    assert traits(chain, labels, 3, data.ids)[0][0].name == "linked to b"
-    assert confusion(np.array([5, 5, -1, 5, 7, 7]), labels, 3)[1].tolist() == [[2, 0, 1], [0, 0, 2]]
-    assert np.isfinite(cluster_map(np.ones((6, 1)), labels)[1]).all()
-
-
 @pytest.mark.parametrize("title", ["An edge list with features", "An order log"])
 def test_the_worked_examples_run_and_show_what_the_docs_say(command, capsys, title):
     shutil.copytree(DOCS / "examples", "docs/examples")
@@ -150,7 +91,7 @@ def test_predict_takes_the_run_just_shown_and_overwrites_only_predictions(comman
     for k in (3, 6, 3):
         command(*RUN, f"n_clusters={k}")
         command(*predict)
-        assert cells("predictions.csv").shape == (3, 3 + k)
+        assert cells("predictions.csv").shape == (3, 4 + k)
     for kept in ("people.csv", "new.csv", written("assignments.csv")):
         before = Path(kept).read_bytes()
         assert "would overwrite" in command(*predict, f"output={kept}", fails=True)

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from graphclust import create_model, load_dataset, load_model
+from graphclust.describing.traits import traits
 from graphclust.errors import InputError
 from graphclust.io.tabular import text_encoder
 from graphclust.metrics import score
 from graphclust.preprocessing.structure import has_feature_structure
-from graphclust.report.clusters.traits import traits
 
 TOPICS = [
     "dog puppy kitten cat hamster rabbit pony parrot terrier poodle beagle spaniel",
@@ -70,7 +70,7 @@ def test_an_encoder_joins_texts_that_share_no_word_and_places_unseen_words(cache
     model = create_model("auto", n_clusters=3, random_state=0).fit(dataset.data)
     rows = np.array(dataset.data.ids, dtype=int)
     assert score(topic[rows], model.labels_)["ari"] > 0.9 and text_encoder.DEFAULT in dataset.notes[0]
-    described = {trait.name for own in traits(dataset.data, model.labels_, 3, rows) for trait in own}
+    described = {trait.name for own in traits(dataset, model.labels_, str) for trait in own}
     assert len(described) > 6 and all(name.startswith(("t=", "size")) for name in described)
 
     model.save("model.safetensors")

@@ -45,7 +45,11 @@ def mixed_up_cells(rng):
 def texts(nonsense):
     def case(rng):
         words = np.array([f"{a}{b}{c}o" for a in "bdfgk" for b in "aeiou" for c in "lmnprstvwz"])
-        picks = np.where(rng.random((N, 10)) < 0.8, GROUP[:, None] * 40 + rng.integers(40, size=(N, 10)), rng.integers(250, size=(N, 10)))
+        picks = np.where(
+            rng.random((N, 10)) < 0.8,
+            GROUP[:, None] * 40 + rng.integers(40, size=(N, 10)),
+            rng.integers(250, size=(N, 10)),
+        )
         rows = words[picks].astype(object)
         rows[STRANGE] = nonsense(rng, words)
         return pd.DataFrame({"text": list(map(" ".join, rows))})
@@ -58,7 +62,10 @@ def links(rng, random, degree=7):
     home = np.where((rng.random(len(source)) < 0.1) | random[source], rng.integers(K, size=len(source)), GROUP[source])
     target = rng.integers(N // K, size=len(source)) * K + home
     kept = ~random[target] | random[source]
-    return sp.csr_array((np.ones(kept.sum()), (source[kept], target[kept])), (N, N)) + sp.diags_array(random * 1.0) @ sp.random_array((N, N), density=degree / N, rng=rng).sign()
+    return (
+        sp.csr_array((np.ones(kept.sum()), (source[kept], target[kept])), (N, N))
+        + sp.diags_array(random * 1.0) @ sp.random_array((N, N), density=degree / N, rng=rng).sign()
+    )
 
 
 def misplaced_features(rng):
@@ -79,7 +86,9 @@ OUTLIERS = {
     "beside curves": beside_curves,
     "mixed-up cells": mixed_up_cells,
     "words of all topics": texts(lambda rng, words: rng.choice(words, (COUNT, 10))),
-    "gibberish": texts(lambda rng, _: [["".join(rng.choice(list("qxzjh"), 9)) for _ in range(10)] for _ in range(COUNT)]),
+    "gibberish": texts(
+        lambda rng, _: [["".join(rng.choice(list("qxzjh"), 9)) for _ in range(10)] for _ in range(COUNT)]
+    ),
     "random links": lambda rng: Graph(links(rng, STRANGE)),
     "random links beside features": lambda rng: Graph(links(rng, STRANGE), points(rng)),
     "another cluster's features": misplaced_features,

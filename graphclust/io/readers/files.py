@@ -115,8 +115,20 @@ def load(options: Options) -> Dataset:
     sides = None
     if (edges := links.get("edges")) and edges.sides is not None:
         sides = np.append(edges.sides, "")[edges.ids.locate(items.texts)]
+    groups = {}
+    if "edges" in links and (named := links.get("hyperedges")) and named.names is not None and not named.anonymous:
+        groups["hyperedge"] = np.pad(named.names, (0, data.links().shape[1] - len(named.names)), constant_values="")
     rows = next((table for table in (cells, label_cells) if isinstance(table, Table)), None)
-    return Dataset("files", data, notes=(*notes, *reader.notes), item_names=names, sides=sides, rows=rows, **classes)
+    return Dataset(
+        "files",
+        data,
+        notes=(*notes, *reader.notes),
+        item_names=names,
+        group_names=groups,
+        sides=sides,
+        rows=rows,
+        **classes,
+    )
 
 
 def _edge_files(options: Options) -> dict[str, Any]:

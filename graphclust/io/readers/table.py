@@ -95,7 +95,16 @@ def load(options: Options) -> Dataset:
         notes.append(f"labels: {note}")
     data = attach(Interactions(objects, ids=ids.to_numpy()), encoded)
     names = assembly.item_names(options, [table.without(*taking_part) if options.display is None else table])
-    return Dataset("table", data, notes=(*notes, *reader.notes), item_names=names, rows=table, **classes)
+    called = {
+        kind: assembly.item_names(replace(options, display=None), [cells])
+        for kind, cells in zip(types, described, strict=True)
+    }
+    groups = {
+        kind: np.where(found == "", objects[kind].ids, found) for kind, found in called.items() if found is not None
+    }
+    return Dataset(
+        "table", data, notes=(*notes, *reader.notes), item_names=names, group_names=groups, rows=table, **classes
+    )
 
 
 def _id_column(table: Table, free: Table, wanted: Any, reserved: set[str]) -> str | None:

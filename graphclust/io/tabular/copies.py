@@ -20,8 +20,11 @@ def _weights(columns: Mapping[str, np.ndarray], agreement: Callable[[np.ndarray]
     if not 1 < len(columns) <= MOST_COLUMNS:
         return {}
     rows = np.column_stack([cells[:: 1 + len(cells) // ROWS] for cells in columns.values()])
-    # Among few rows, columns agree by chance.
-    alike = np.clip((agreement(rows) - 1 / len(rows) ** 0.75 - FROM) / (WHOLLY - FROM), 0, 1)
+    # Where few rows differ from the usual value, columns agree by chance.
+    unusual = np.array([len(rows) - np.unique(cells, return_counts=True)[1].max() for cells in rows.T])
+    alike = np.clip(
+        (agreement(rows) - (1 + np.minimum.outer(unusual, unusual)) ** -0.75 - FROM) / (WHOLLY - FROM), 0, 1
+    )
     np.fill_diagonal(alike, 1)
     return {name: round(float(count**-0.5), 3) for name, count in zip(columns, alike.sum(1), strict=True) if count > 1}
 

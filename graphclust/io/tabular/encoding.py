@@ -106,13 +106,11 @@ def attach(holder: Holder, encoded: Encoded | None) -> Holder:
     if encoded is None:
         return holder
     plan = encoded.plan
-    described = [Column(part["column"], part["kind"], 1) for part in plan["columns"] or () if part["kind"] in NUMERIC]
-    described += [Column(p["column"], "embedded", p["width"]) for p in plan["columns"] or () if "encoder" in p]
-    described += [
-        Column(p["column"], "levels", len(p["levels"]), p.get("steered", False))
-        for p in plan["columns"] or ()
-        if "levels" in p
-    ]
+    parts = plan["columns"] or ()
+    widths = [(part, part["kind"], 1) for part in parts if part["kind"] in NUMERIC]
+    widths += [(part, "embedded", part["width"]) for part in parts if "encoder" in part]
+    widths += [(part, "levels", len(part["levels"])) for part in parts if "levels" in part]
+    described = [Column(part["column"], kind, width, part.get("weight", 1) > 1) for part, kind, width in widths]
     if plan["columns"] is None:
         described = [Column("", "matrix", plan["width"])]
     names = feature_names(plan)

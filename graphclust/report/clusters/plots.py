@@ -7,20 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from graphclust.report.clusters.colours import colour
+
 ANNOTATED_UP_TO, NAMED_UP_TO, LONGEST_NAME = 15, 40, 24
-_PALETTE = [
-    *(colormaps["tab10"](i) for i in range(10)),
-    *(colormaps["tab20b"](i) for i in (0, 4, 8, 12, 16, 2, 6, 10, 14, 18)),
-]
-
-
-def colour(cluster: int) -> str:
-    return to_hex(_PALETTE[cluster % len(_PALETTE)])
 
 
 def as_png(figure: Figure) -> bytes:

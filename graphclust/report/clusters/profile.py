@@ -1,4 +1,4 @@
-"""Where the clusters lie, who is typical of them, and how they relate to each other and to classes."""
+"""Where the clusters lie, and how they relate to each other and to classes."""
 
 from typing import Any
 
@@ -6,26 +6,15 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
-from sklearn.metrics import pairwise_distances
 
 from graphclust.data import Data
 from graphclust.data.convert import as_graph
-from graphclust.report.clusters.traits import membership
+from graphclust.models.base import Clusterer
+from graphclust.models.fitted import link_reading, signal_of
+from graphclust.ops.linkage import flow_between
+from graphclust.preprocessing.reading import as_read
 
-TYPICAL = 6
 MAP_POINTS, MAP_COMPONENTS, TSNE_FROM = 1500, 30, 30
-
-
-def typical_members(embedding: Any, labels: np.ndarray, k: int) -> list[np.ndarray]:
-    """For each cluster, the members nearest to its mean in the embedding."""
-    typical = []
-    for members in (np.flatnonzero(labels == cluster) for cluster in range(k)):
-        if len(members):
-            points = embedding[members]
-            distances = pairwise_distances(points, np.asarray(points.mean(axis=0)).reshape(1, -1))[:, 0]
-            members = members[np.argsort(distances, kind="stable")[:TYPICAL]]
-        typical.append(members)
-    return typical
 
 
 def cluster_map(embedding: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -43,11 +32,16 @@ def cluster_map(embedding: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndar
     return sample, 0.5 + places / np.maximum(np.ptp(places, axis=0), 1e-30)
 
 
-def link_shares(data: Data, labels: np.ndarray, k: int) -> np.ndarray:
-    """Clusters x clusters: the share of each row's link weight that ends in each column."""
-    members = membership(labels, k)
-    weights = (members @ as_graph(data).adjacency @ members.T).toarray()
-    return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
+def link_flow(data: Data, model: Clusterer) -> tuple[np.ndarray, str]:
+    """Clusters x clusters: the weight of the links between them, as the model read those, and what they are."""
+    trust = (signal := signal_of(model.stages_)) and signal.choices_["trust"]
+    reading, tie = link_reading(model.stages_), "links" if data.link_kind == "edges" else "shared memberships"
+    if data.is_vectors or trust == "features":
+        data, tie = data.without_links(), "ties between an item and its nearest neighbours"
+    elif reading:
+        data = as_read(data, reading)
+        tie = "ties between nodes with like links" if reading.by_neighbours else tie
+    return flow_between(model.labels_, as_graph(data).links().tocoo()), tie
 
 
 def confusion(classes: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
