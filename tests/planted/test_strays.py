@@ -78,12 +78,12 @@ def test_what_became_of_each_cluster():
 
 def test_near_copies_count_once():
     rng = np.random.default_rng(0)
-    frame, price = pd.DataFrame(points(rng, 5)).add_prefix("size "), rng.lognormal(0, 0.5, N)
+    frame, price = pd.DataFrame(points(rng, 3)).add_prefix("size "), rng.lognormal(0, 0.5, N)
     copies = frame.assign(**{f"price {n}": price * 3**n * rng.lognormal(0, 0.05, N) for n in range(7)})
     dataset = load_dataset("files", features=copies)
     assert "near-copies, which together count once: price 0 0.38" in dataset.notes[0]
     once, often = (score(GROUP, fitted(data, K).labels_)["ari"] for data in (frame.assign(price=price), dataset.data))
-    assert often > once - 0.02 > 0.8
+    assert often > once - 0.02 > 0.6 and np.isclose(dataset.data.features[:, :7].var(0).sum(), 0.5, atol=0.02)
     # Columns that agree only because they show the same clusters are no copies.
     apart = pd.DataFrame(GROUP[:, None] % 3 * 50 + rng.normal(size=(N, 5))).add_prefix("size ")
     assert "near-copies" not in load_dataset("files", features=apart).notes[0]

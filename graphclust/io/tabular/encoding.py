@@ -206,6 +206,8 @@ def _encode_table(table: Table, hints: Hints) -> Encoded:
             parts[column] = columns.plan_levels(table, column, kinds[column], hints.bags, signed)
     # In a bag, each attribute is weighed by how rare it is.
     copies = {} if hints.bags or hints.scale is False else _copy_weights(table, parts, values)
+    if matrix is not None and min(copies.values(), default=1) > 0.6:  # neighbouring pixels are alike too, but by twos
+        copies = {}
     for column in parts.keys() & {*copies, *hints.weights}:
         parts[column] |= {"weight": hints.weights.get(column, copies.get(column)), "steered": column in hints.weights}
     plan = plan_as_given(len(inputs), inputs) | {"columns": [{"column": c} | parts[c] for c in kinds]}
