@@ -15,7 +15,7 @@ from graphclust.data.convert import NEIGHBOURS, as_edges
 from graphclust.models.base import Clusterer
 from graphclust.models.run import Answer, Run
 from graphclust.ops.communities import Communities
-from graphclust.ops.linkage import indicator
+from graphclust.ops.linkage import by_size, indicator
 from graphclust.ops.memory import require_memory
 from graphclust.parameters import Positive, Size
 from graphclust.preprocessing import Placement
@@ -50,7 +50,7 @@ class Leiden(Clusterer):
         communities = _bisected(search, self.resolution, run.k) if run.k else search(self.resolution)
         run.k = run.k or int(communities.max()) + 1
         require_memory(16 * data.n_items * run.k, f"A table of {data.n_items:,} items by {run.k:,} communities")
-        rank = np.argsort(np.argsort(-np.bincount(communities), kind="stable"))[communities]
+        rank = by_size(communities)
         members = indicator(rank)
         ties = (adjacency @ members[:, : run.k]).toarray()  # each node's edge weight into each cluster
         labels = np.where(rank < run.k, rank, (members.T @ ties).argmax(axis=1)[rank])

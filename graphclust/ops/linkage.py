@@ -1,9 +1,12 @@
 """Joins pieces of a clustering, two at a time, by what flows between them."""
 
 from collections.abc import Iterator
+from typing import Literal, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
+
+Linkage: TypeAlias = Literal["average", "cut", "modularity"]
 
 
 def flow_between(labels: np.ndarray, graph: sp.coo_array) -> np.ndarray:
@@ -13,19 +16,22 @@ def flow_between(labels: np.ndarray, graph: sp.coo_array) -> np.ndarray:
     return (flow + flow.T) / 2
 
 
-def merges(flow: np.ndarray, sizes: np.ndarray | None = None, by_cut: bool = False) -> Iterator[tuple[int, int]]:
+def merges(flow: np.ndarray, sizes: np.ndarray | None = None, by: Linkage = "average") -> Iterator[tuple[int, int]]:
     """Each (kept, absorbed) pair in turn, until one piece is left. `flow` is updated after each is handed out.
 
     Average linkage joins the pair with the most flow for its `sizes`, which are the pieces' volumes by default.
-    `by_cut` joins the pair that most lowers the normalised cut. Among pieces without flow, small ones go first.
+    The others join the pair that most lowers the normalised cut, or that is best for the modularity.
+    Among pieces without flow, small ones go first.
     """
     sizes = (flow.sum(1) if sizes is None else sizes) + 1e-9
-    alive, pieces = np.ones(len(flow), bool), np.arange(len(flow))
+    alive, pieces, total = np.ones(len(flow), bool), np.arange(len(flow)), sizes.sum()
 
     def scores(rows: np.ndarray) -> np.ndarray:
         own, inside = sizes[rows, None], flow.diagonal()
         found = (flow[rows] + 1e-12) / (own * sizes)
-        if by_cut:
+        if by == "modularity":
+            found = flow[rows] - own * sizes / total
+        if by == "cut":
             staying = inside / sizes
             found = (inside[rows, None] + inside + 2 * flow[rows]) / (own + sizes) - staying[rows, None] - staying
         return np.where(alive & (rows[:, None] != pieces), found, -np.inf)
@@ -44,10 +50,10 @@ def merges(flow: np.ndarray, sizes: np.ndarray | None = None, by_cut: bool = Fal
         stale = np.flatnonzero(alive & ((partner == kept) | (partner == absorbed)))
 
 
-def joined(flow: np.ndarray, k: int, sizes: np.ndarray | None = None, by_cut: bool = False) -> np.ndarray:
+def joined(flow: np.ndarray, k: int, sizes: np.ndarray | None = None, by: Linkage = "average") -> np.ndarray:
     """Each piece's cluster, once `merges` has left k of them."""
     owners = np.arange(len(flow))
-    for _, (kept, absorbed) in zip(range(len(flow) - k), merges(flow.astype(float), sizes, by_cut), strict=False):
+    for _, (kept, absorbed) in zip(range(len(flow) - k), merges(flow.astype(float), sizes, by), strict=False):
         owners[owners == absorbed] = kept
     return renumbered(owners)
 
@@ -55,6 +61,11 @@ def joined(flow: np.ndarray, k: int, sizes: np.ndarray | None = None, by_cut: bo
 def renumbered(labels: np.ndarray) -> np.ndarray:
     """Labels from 0, without gaps."""
     return (np.bincount(labels) > 0).cumsum()[labels] - 1
+
+
+def by_size(labels: np.ndarray) -> np.ndarray:
+    """Labels from 0, for the largest cluster."""
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
 
 
 def indicator(labels: np.ndarray, k: int | None = None) -> sp.csr_array:

@@ -1,6 +1,6 @@
 """Cheap clusterings into k clusters, whose faults differ."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,7 +9,7 @@ from torch import Tensor
 
 from graphclust.ops.communities import Communities
 from graphclust.ops.kmeans import kmeans_labels
-from graphclust.ops.linkage import flow_between, indicator, joined, renumbered
+from graphclust.ops.linkage import by_size, flow_between, indicator, joined, renumbered
 from graphclust.ops.reduction import leading_axes
 from graphclust.preprocessing import rules
 
@@ -38,23 +38,46 @@ def kmeans_candidates(view: Tensor, k: int, walks: sp.coo_array) -> Iterator[np.
             yield _joined(kmeans_labels(x, count, 4 if multiple == 1 else 1, ROWS, STEPS), k, walks, by_cut)
 
 
-def leiden_candidates(
-    search: Communities, rows: np.ndarray, k: int, walks: sp.coo_array, votes: int = 1
+def leiden_candidates(search: Communities, rows: np.ndarray, k: int, walks: sp.coo_array) -> Iterator[np.ndarray]:
+    """Communities of the items at `rows`, joined to k by the walks between them."""
+    for pieces in _communities(search, rows, k, rules.RESOLUTIONS):
+        yield from (_joined(_lumped(pieces, k), k, walks, by_cut) for by_cut in (False, True))
+
+
+def link_candidates(
+    search: Communities, rows: np.ndarray, k: int, walks: sp.coo_array, edges: sp.coo_array
 ) -> Iterator[np.ndarray]:
-    """Communities of the items at `rows`, joined to k. Those by average linkage are given `votes` times."""
-    seed = int(torch.randint(2**31, ()))
-    for resolution in rules.RESOLUTIONS:
-        pieces = renumbered(search(seed, resolution * max(1, k / 10))[rows])
-        # Walks say too little of the least communities, so they are one remainder.
-        sizes = np.bincount(pieces)
-        count = np.clip(np.count_nonzero(sizes >= max(3, len(pieces) / k / 30)), k, 10 * k + 100)
-        pieces = np.minimum(np.argsort(np.argsort(-sizes, kind="stable")), count)[pieces]
-        yield from [_joined(pieces, k, walks, False)] * votes
-        yield _joined(pieces, k, walks, True)
+    """The same for data with nothing but `edges`.
+
+    Walks keep small, tight communities apart and join large ones. So the k largest also take in the others, and
+    they are also joined for the best modularity.
+    """
+    for pieces in _communities(search, rows, k, rules.RESOLUTIONS_ALONE):
+        yield _joined(_lumped(pieces, k), k, walks, False)
+        ties = sp.csr_array((edges.data, (pieces[edges.row], pieces[edges.col])), (pieces.max() + 1,) * 2)
+        yield np.where(pieces < k, pieces, ties[:, :k].argmax(1)[pieces])
+        pieces = np.minimum(pieces, 10 * k + 200)
+        yield joined(flow_between(pieces, edges), k, by="modularity")[pieces]
+
+
+def _communities(search: Communities, rows: np.ndarray, k: int, resolutions: Sequence[float]) -> Iterator[np.ndarray]:
+    seed = int(torch.randint(2**30, ()))
+    for number, resolution in enumerate(resolutions):
+        yield by_size(search(seed + number, resolution * max(1, k / 10))[rows])
+
+
+def _lumped(pieces: np.ndarray, k: int) -> np.ndarray:
+    """Walks say too little of the least communities, so they are one remainder."""
+    count = np.count_nonzero(np.bincount(pieces) >= max(3, len(pieces) / k / 30))
+    return np.minimum(pieces, np.clip(count, k, 10 * k + 100))
 
 
 def _joined(pieces: np.ndarray, k: int, walks: sp.coo_array, by_cut: bool) -> np.ndarray:
-    return pieces if pieces.max() < k else joined(flow_between(pieces, walks), k, by_cut=by_cut)[pieces]
+    return (
+        pieces
+        if pieces.max() < k
+        else joined(flow_between(pieces, walks), k, by="cut" if by_cut else "average")[pieces]
+    )
 
 
 def with_earlier(found: list[np.ndarray], earlier: np.ndarray | None) -> list[np.ndarray]:

@@ -15,7 +15,7 @@ from graphclust.metrics import modularity, score
 from graphclust.ops.block_model import information, refined, ties
 from graphclust.ops.device import pick_device, seeded
 from graphclust.ops.kmeans import kmeans_labels
-from graphclust.ops.linkage import flow_between, indicator, merges, renumbered
+from graphclust.ops.linkage import by_size, flow_between, indicator, merges, renumbered
 from graphclust.ops.reduction import leading_axes
 from graphclust.ops.reuse import reused
 from graphclust.preprocessing import rules
@@ -107,8 +107,7 @@ def _of_links(data: Data) -> Choice:
     if labels is None:
         labels, reason = np.full(data.n_items, -1), JOINED
         if core.any():
-            found = renumbered(communities(data)(0)[core])
-            found = np.minimum(np.argsort(np.argsort(-np.bincount(found))), MOST_PIECES)[found]
+            found = np.minimum(by_size(communities(data)(0)[core]), MOST_PIECES)
             exact = _repeats(data) > rules.REPRODUCED
             labels[core] = found if exact else _coarsest(found, flow_between(found, edges[core][:, core].tocoo()))
     if not core.all():  # tiny components share clusters, each with at most a tenth of the edges

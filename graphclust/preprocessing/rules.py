@@ -41,7 +41,7 @@ WHITENED = True  # whether each view also counts on k axes of one size
 # For each view: the pieces as a multiple of k, and whether they are joined by the cut or by average linkage.
 CUTS = (*[(1, False)] * 3, *[(1.25, True)] * 2, (2, False), *[(3, False)] * 2, (3, True))
 RESOLUTIONS = (0.5, 1.0, 2.0)  # of Leiden
-LEIDEN_ALONE = 6  # how many times its candidates count where there are only links
+RESOLUTIONS_ALONE, LEIDEN_ALONE = (0.5, 0.71, 1.0, 1.41, 2.0), 4  # with only links; how often each candidate counts
 EARLIER = 0.5  # the previous run's clusters count as this share of all other candidates
 SAMPLE = 50_000  # items in a consensus; with features, a discriminant places the rest
 

@@ -30,7 +30,13 @@ from graphclust.ops.reduction import leading_axes
 from graphclust.ops.sparse import inverse
 from graphclust.parameters import Positive, Size
 from graphclust.preprocessing import Diffusion, Preparation, SignalChoice, rules
-from graphclust.preprocessing.candidates import kmeans_candidates, leiden_candidates, walk_ends, with_earlier
+from graphclust.preprocessing.candidates import (
+    kmeans_candidates,
+    leiden_candidates,
+    link_candidates,
+    walk_ends,
+    with_earlier,
+)
 from graphclust.preprocessing.choose_k import has_structure
 from graphclust.preprocessing.consensus import consensus, led_by, support
 from graphclust.preprocessing.reading import both_ways
@@ -142,10 +148,10 @@ def _by_links(data: Data, run: Run) -> tuple[Tensor, Tensor]:
 
     component, core = cores(edges)
     rows = np.flatnonzero(core | (core.sum() < 2 * k))
-    view, walks = spectral_view(data, walk, k, run.device), walk_ends(edges[rows][:, rows])
+    view, walks = spectral_view(data, walk, k, run.device), walk_ends(among := edges[rows][:, rows])
     diffused = Preparation(n_clusters=k, separate=False, trust="both", device=str(run.device)).fit_transform(data)
     found = [found for x in (view, diffused) for found in kmeans_candidates(x[rows], k, walks)]
-    found += leiden_candidates(communities(data), rows, k, walks, rules.LEIDEN_ALONE)
+    found += list(link_candidates(communities(data), rows, k, walks, among.tocoo())) * rules.LEIDEN_ALONE
     found = with_earlier(found, None if run.earlier is None else run.earlier[rows])
     shares = support(found, consensus(found, k, run.device).argmax(1), k).cpu().numpy()
     labels = np.full(data.n_items, -1)
