@@ -28,7 +28,7 @@ WITH_K = {
     **{f"no {view} view": {"VIEWS": set(rules.VIEWS) - {view}} for view in rules.VIEWS},
     "no whitened views": {"WHITENED": False},
     "no joined pieces": {"CUTS": ((1, False),) * 3},
-    "no Leiden": {"RESOLUTIONS": ()},
+    "no Leiden": {"RESOLUTIONS": (), "RESOLUTIONS_ALONE": ()},
     "Leiden counts once on links alone": {"LEIDEN_ALONE": 1},
     "equal weights": {"ENTROPY_SCALE": 1e9},
     "slivers count as clusters": {"SLIVER": 0},

@@ -23,7 +23,7 @@ DROPPED = ("empty", "constant", "all different")
 BINS, WHOLE_VALUES = 8, 31  # in a bag of attributes; hours and days of the month stay apart
 FEW_LEVELS, MOST_LEVELS = 100, 20_000
 FREE_TEXT_WORDS = 2.5
-WORDS_BESIDE_EMBEDDING = 2.0  # their variance is spread over far more directions
+WORDS_BESIDE_EMBEDDING = 1.6  # their variance is spread over far more directions
 NOT_A_NUMBER = "Correct it, or list the column under categorical, text or ignore."
 
 
