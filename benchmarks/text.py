@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import now, run_chosen
+from benchmarks.measure import now, run_chosen, seconds
 from graphclust import create_model, describe, load_dataset
 from graphclust.io.tabular.text_encoder import DEFAULT, embed
 from graphclust.metrics import score
@@ -62,10 +62,12 @@ def bertopic():
         cells, k = dataset.data.encoded.source.text("text"), dataset.n_classes
         texts, vectors = cells.to_pylist(), embed(cells, DEFAULT)
         fits = {"auto": partial(ours, texts, k)}
-        fits |= {f"BERTopic, {how}": partial(theirs, texts, vectors, k, how == "k-means") for how in ("k-means", "HDBSCAN")}
+        fits |= {
+            f"BERTopic, {how}": partial(theirs, texts, vectors, k, how == "k-means") for how in ("k-means", "HDBSCAN")
+        }
         for what, fit in fits.items():
             if name == NAMES[0]:
-                fit(0)
+                print(f"{name}, {what}, the first fit: {seconds(partial(fit, 0)):.1f} s")
             show(f"{name}, {what}", dataset.labels, fit)
 
 

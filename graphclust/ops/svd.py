@@ -1,11 +1,15 @@
 """The leading singular directions of a dense or sparse matrix."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from graphclust.ops.dense import Matrix, matmul
+from graphclust.ops.sparse import Sparse
 
 EXACT_UP_TO = 400  # columns
+FULL_FROM = 32  # columns
 OVERSAMPLING, POWER_STEPS = 24, 6
 
 
@@ -18,8 +22,13 @@ def principal_axes(x: Matrix, rank: int, mean: Tensor | None = None) -> tuple[Te
     width = x.shape[1]
     exact = width <= max(EXACT_UP_TO, rank + OVERSAMPLING)  # the basis is then the identity
 
+    parts = _parts(x)
+
     def scatter(basis: Tensor) -> Tensor:
-        product = matmul(x.T, x if exact and isinstance(x, Tensor) else matmul(x, basis))
+        image: Any = (
+            x if exact and isinstance(x, Tensor) else sum(matmul(part, basis[columns]) for columns, part in parts)
+        )
+        product = torch.cat([matmul(part.T, image) for _, part in parts])
         return product if mean is None else product - len(x) * mean.outer(mean @ basis)
 
     if exact:
@@ -36,3 +45,14 @@ def principal_axes(x: Matrix, rank: int, mean: Tensor | None = None) -> tuple[Te
     # Solvers differ in sign, so make each axis's largest entry positive.
     axes *= axes.gather(0, axes.abs().argmax(0, keepdim=True)).sign()
     return squares.flip(0)[:rank].clamp(min=0).sqrt().float(), axes
+
+
+def _parts(x: Matrix) -> list[tuple[slice, Matrix]]:
+    """Runs of columns. A table's numbers and embeddings come before its words, and multiply far faster as dense."""
+    if isinstance(x, Sparse) and len(x.values) > FULL_FROM * len(x):
+        full = int((x.columns.bincount(minlength=x.shape[1]) > len(x) / 2).cumprod(0).sum())
+        if FULL_FROM <= full < x.shape[1]:
+            rows = x.to_scipy()
+            dense = torch.from_numpy(rows[:, :full].toarray()).to(x.device)
+            return [(slice(full), dense), (slice(full, None), Sparse.from_scipy(rows[:, full:], x.device))]
+    return [(slice(None), x)]

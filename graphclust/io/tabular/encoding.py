@@ -271,4 +271,15 @@ def _encode_columns(table: Table, parts: list[Plan]) -> Features | None:
     blocks += [weighted(columns.encode_levels, part) for part in parts if "levels" in part]
     if len(blocks) < 2:
         return blocks[0] if blocks else None
-    return sp.hstack([sp.csr_array(block) for block in blocks], format="csr")
+    return sp.hstack(list(map(_as_sparse, blocks)), format="csr", dtype=np.float32)
+
+
+def _as_sparse(block: Any) -> sp.csr_array:
+    """SciPy would search a full block for its zeros, which takes several times as long."""
+    if sp.issparse(block):
+        return block.astype(np.float32)
+    height, width = block.shape
+    columns = np.tile(np.arange(width, dtype=np.int32), height)
+    return sp.csr_array(
+        (block.astype(np.float32, copy=False).ravel(), columns, np.arange(height + 1) * width), block.shape
+    )

@@ -16,6 +16,7 @@ from graphclust.errors import InputError
 from graphclust.io.tabular.ids import distinct
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
+ASKED = 900  # texts in one query. Older SQLite takes at most 999
 BLOCK = 1024  # texts that are stored together, so that an interrupted run loses no more
 
 
@@ -33,8 +34,10 @@ def embed(texts: pa.Array, encoder: str) -> np.ndarray:
     try:
         with closing(sqlite3.connect(_cache_file(encoder), timeout=600)) as cache:
             cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
-            stored = [cache.execute("SELECT vector FROM vectors WHERE key = ?", [key]).fetchall() for key in keys]
-            vectors = {at: rows[0][0] for at, rows in enumerate(stored) if rows}
+            stored: dict[bytes, bytes] = {}
+            for some in (keys[first : first + ASKED] for first in range(0, len(keys), ASKED)):
+                stored.update(cache.execute(f"SELECT * FROM vectors WHERE key IN ({','.join('?' * len(some))})", some))
+            vectors = {at: stored[key] for at, key in enumerate(keys) if key in stored}
             # Texts of like length need the least padding.
             missing = sorted(set(range(len(keys))) - vectors.keys(), key=lambda at: len(different[at]))
             with tqdm(desc="embedding", total=len(missing), unit="text", leave=False, disable=None) as bar:
