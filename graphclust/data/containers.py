@@ -109,11 +109,11 @@ class Data(Described):
         features = self.own_features()
         keys = np.zeros(self.n_items, np.uint64) if features is None else row_hashes(features)
         for _ in range(3):
-            if len(np.unique(keys)) < self.n_items and not self.is_vectors:
+            if _has_ties(keys) and not self.is_vectors:
                 links = self.links()
                 around = row_hashes(links.T.tocsr(), keys) if self.groups() else keys
                 keys = keys * np.uint64(3) + row_hashes(links, around)
-        return keys.argsort() if len(np.unique(keys)) == self.n_items else np.lexsort((self.ids.astype(str), keys))
+        return np.lexsort((self.ids.astype(str), keys)) if _has_ties(keys) else keys.argsort()
 
     def without_features(self) -> Data:
         return self.with_features(None).replace(objects={k: g.with_features(None) for k, g in self.objects.items()})
@@ -298,6 +298,10 @@ class Interactions(Data):
     def __repr__(self) -> str:
         objects = ", ".join(f"{len(group.ids):,} {kind}" for kind, group in self.objects.items())
         return self._summary(f"interactions, {objects}")
+
+
+def _has_ties(keys: np.ndarray) -> bool:
+    return bool((np.diff(np.sort(keys)) == 0).any())
 
 
 def _varies(rows: Features) -> bool:

@@ -46,7 +46,7 @@ class Leiden(Clusterer):
 
     def cluster(self, data: Data, run: Run) -> Answer:
         adjacency = as_edges(data, self.n_neighbours, run.device).to_scipy()
-        search = partial(Communities(adjacency), int(torch.randint(2**31, ())))
+        search = partial(Communities(adjacency, always_leiden=True), int(torch.randint(2**31, ())))
         communities = _bisected(search, self.resolution, run.k) if run.k else search(self.resolution)
         run.k = run.k or int(communities.max()) + 1
         require_memory(16 * data.n_items * run.k, f"A table of {data.n_items:,} items by {run.k:,} communities")

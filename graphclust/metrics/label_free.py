@@ -24,9 +24,17 @@ def _inside_and_volume(graph: Any, clusters: Any) -> tuple[np.ndarray, np.ndarra
     """For each cluster, the weight of its nodes' edges that stay in it, and of all of them."""
     adjacency = sp.csr_array(graph.edges() if isinstance(graph, Data) else graph)
     codes = _codes(clusters, adjacency.shape[0])
-    source, k = np.repeat(codes, np.diff(adjacency.indptr)), codes.max() + 1
-    inside = np.bincount(source, adjacency.data * (source == codes[adjacency.indices]), k)
-    return inside, np.bincount(source, adjacency.data, k)
+    # A narrow type keeps the look-up in the cache.
+    narrow = codes.astype(np.min_scalar_type(codes.max()))
+    same = np.repeat(narrow, np.diff(adjacency.indptr)) == narrow.take(adjacency.indices)
+    inside, volume = (_row_sums(weights, adjacency.indptr) for weights in (adjacency.data * same, adjacency.data))
+    return np.bincount(codes, inside), np.bincount(codes, volume)
+
+
+def _row_sums(entries: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    sums, filled = np.zeros(len(starts) - 1), starts[1:] > starts[:-1]
+    sums[filled] = np.add.reduceat(entries, starts[:-1][filled])
+    return sums
 
 
 def modularity(graph: Any, clusters: Any) -> float:

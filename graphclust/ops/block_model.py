@@ -14,8 +14,8 @@ SMOOTHING, ROUNDS = 0.5, 8
 
 def as_counts(links: sp.csr_array) -> sp.csr_array:
     """Weights as numbers of edges. Uneven ones are worth fewer edges than there are, and heavy ones are damped."""
-    weights = np.sqrt(links.data, dtype=float)
-    weights *= weights.sum() / (weights @ weights + 1e-300)
+    weights = np.sqrt(links.data, dtype=np.float32)
+    weights *= weights.sum(dtype=float) / (links.data.sum(dtype=float) + 1e-300)
     return sp.csr_array((weights, links.indices, links.indptr), links.shape)
 
 

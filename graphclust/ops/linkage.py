@@ -9,10 +9,16 @@ import scipy.sparse as sp
 Linkage: TypeAlias = Literal["average", "cut", "modularity"]
 
 
-def flow_between(labels: np.ndarray, graph: sp.coo_array) -> np.ndarray:
+def flow_between(labels: np.ndarray, graph: sp.coo_array | sp.csr_array) -> np.ndarray:
     """The symmetric pieces x pieces sums of `graph`'s entries."""
     count = int(labels.max()) + 1
-    flow = np.bincount(labels[graph.row] * count + labels[graph.col], graph.data, count**2).reshape(count, count)
+    if isinstance(graph, sp.coo_array):
+        cells = labels[graph.row] * count + labels[graph.col]
+    else:
+        narrow = labels.astype(np.min_scalar_type(count))  # so that looking them up stays in the cache
+        cells = np.repeat(labels * np.int64(count), np.diff(graph.indptr))
+        cells += narrow.take(graph.indices)
+    flow = np.bincount(cells, graph.data, count**2).reshape(count, count)
     return (flow + flow.T) / 2
 
 
@@ -77,3 +83,11 @@ def indicator(labels: np.ndarray, k: int | None = None) -> sp.csr_array:
 def members_of(labels: np.ndarray) -> list[np.ndarray]:
     """Each cluster's rows."""
     return np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
+
+
+def edges_within(adjacency: sp.csr_array, labels: np.ndarray) -> sp.csr_array:
+    """Only those between two items of one cluster."""
+    labels, inside = labels.astype(np.int32), adjacency.copy()
+    inside.data *= np.repeat(labels, np.diff(adjacency.indptr)) == labels.take(adjacency.indices)
+    inside.eliminate_zeros()
+    return inside

@@ -9,6 +9,7 @@ from torch import Tensor
 from graphclust.ops.sparse import Sparse, inverse
 
 DENSE_UP_TO = 300  # nodes
+FEWER_FROM = 50_000  # nodes, from which ARPACK's spare vectors cost more than they save
 
 
 def leading_eigenvectors(
@@ -27,15 +28,15 @@ def leading_eigenvectors(
         count = n if both_ends else count
     else:
         # The shift keeps ARPACK away from a zero operator, and its relative tolerance meaningful near zero.
-        shifted = (matrix.to_scipy() + sp.eye_array(n, dtype=np.float32)).astype(np.float64)
-        start = np.random.default_rng(0).standard_normal(n)
+        shifted = (matrix.to_scipy() + sp.eye_array(n, dtype=np.float32)).astype(np.float32, copy=False)
+        start = np.random.default_rng(0).standard_normal(n).astype(np.float32)
         found = eigsh(
             shifted,
             count,
             which="BE" if both_ends else "LA",
             v0=start,
             tol=tolerance,
-            ncv=min(n, max(2 * count + 1, 40)),
+            ncv=min(n, max(2 * count + 1, 40 if n <= FEWER_FROM else 20)),
         )
         values, vectors = (torch.tensor(part, dtype=torch.float32, device=adjacency.device) for part in found)
         values -= 1

@@ -60,10 +60,9 @@ def link_candidates(
         yield joined(flow_between(pieces, edges), k, by="modularity")[pieces]
 
 
-def _communities(search: Communities, rows: np.ndarray, k: int, resolutions: Sequence[float]) -> Iterator[np.ndarray]:
-    seed = int(torch.randint(2**30, ()))
-    for number, resolution in enumerate(resolutions):
-        yield by_size(search(seed + number, resolution * max(1, k / 10))[rows])
+def _communities(search: Communities, rows: np.ndarray, k: int, resolutions: Sequence[float]) -> list[np.ndarray]:
+    seeds = enumerate(resolutions, int(torch.randint(2**30, ())))
+    return search.each(lambda choice: by_size(search(choice[0], choice[1] * max(1, k / 10))[rows]), seeds)
 
 
 def _lumped(pieces: np.ndarray, k: int) -> np.ndarray:

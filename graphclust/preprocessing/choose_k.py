@@ -21,7 +21,7 @@ from graphclust.ops.reuse import reused
 from graphclust.preprocessing import rules
 from graphclust.preprocessing.diffusion import Diffusion
 from graphclust.preprocessing.reading import both_ways, link_profiles
-from graphclust.preprocessing.separation import MOST_PIECES, clear_clusters, clear_communities, communities, cores
+from graphclust.preprocessing.separation import MOST_PIECES, clear_clusters, clear_communities, communities, cores_of
 from graphclust.preprocessing.structure import has_feature_structure, has_words, link_structure
 from graphclust.preprocessing.trust import SignalChoice, Trust
 
@@ -86,7 +86,7 @@ def has_structure(part: Data, signal: SignalChoice) -> bool:
 
 def _repeats(data: Data) -> float:
     """How alike two runs of Leiden are, on the nodes that have enough links to be placed."""
-    core = cores(data.edges())[1]
+    core = cores_of(data)[1]
     return score(*(communities(data)(seed)[core] for seed in range(2)))["ari"] if core.any() else 1.0
 
 
@@ -102,14 +102,14 @@ def _clear_links(data: Data) -> np.ndarray | None:
 def _of_links(data: Data) -> Choice:
     """Communities that two searches agree on. Failing that, the fewest that keep nearly all of Leiden's modularity."""
     edges = data.edges()
-    component, core = cores(edges)
+    component, core = cores_of(data)
     labels, reason = _clear_links(data), "so many clusters stand clearly apart"
     if labels is None:
         labels, reason = np.full(data.n_items, -1), JOINED
         if core.any():
             found = np.minimum(by_size(communities(data)(0)[core]), MOST_PIECES)
             exact = _repeats(data) > rules.REPRODUCED
-            labels[core] = found if exact else _coarsest(found, flow_between(found, edges[core][:, core].tocoo()))
+            labels[core] = found if exact else _coarsest(found, flow_between(found, edges[core][:, core]))
     if not core.all():  # tiny components share clusters, each with at most a tenth of the edges
         volumes = np.bincount(component, edges.sum(1) * ~core)
         shared = ((volumes.cumsum() - volumes) * 10 / (edges.sum() + 1e-30)).astype(int)

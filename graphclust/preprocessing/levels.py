@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from graphclust.ops.dense import matmul, to_matrix, unit_rows
 from graphclust.ops.diffusion import graph_walk
-from graphclust.ops.linkage import flow_between, indicator, members_of, renumbered
+from graphclust.ops.linkage import edges_within, flow_between, indicator, members_of, renumbered
 from graphclust.ops.sparse import Sparse
 from graphclust.ops.svd import principal_axes
 from graphclust.preprocessing import rules
@@ -33,11 +33,11 @@ def levels_in_space(embedding: np.ndarray | sp.csr_array, labels: np.ndarray) ->
 
 def levels_by_links(adjacency: sp.csr_array, labels: np.ndarray) -> np.ndarray:
     """The same for a graph, where clusters are close if many edges join them."""
-    flow = flow_between(renumbered(labels), edges := adjacency.tocoo())
+    flow = flow_between(renumbered(labels), adjacency)
     volumes = flow.sum(1) + 1e-30
     affinity = flow / np.outer(volumes, volumes) * volumes.sum()
     return _levels(
-        labels, squareform((affinity + 1e-4) ** -0.5, checks=False), lambda parts: _settled_noise(edges, parts)
+        labels, squareform((affinity + 1e-4) ** -0.5, checks=False), lambda parts: _settled_noise(adjacency, parts)
     )
 
 
@@ -83,12 +83,9 @@ def _split(x: np.ndarray, labels: np.ndarray, growth: float) -> tuple[np.ndarray
     return clear if enough else renumbered(labels * MOST_PARTS + parts), enough
 
 
-def _settled_noise(edges: sp.coo_array, labels: np.ndarray) -> np.ndarray:
+def _settled_noise(adjacency: sp.csr_array, labels: np.ndarray) -> np.ndarray:
     """Noise, averaged along each cluster's own edges until only the differences between its communities remain."""
-    inside = labels[edges.row] == labels[edges.col]
-    walk = graph_walk(
-        Sparse.from_scipy(sp.csr_array((edges.data[inside], (edges.row[inside], edges.col[inside])), edges.shape))
-    )
+    walk = graph_walk(Sparse.from_scipy(edges_within(adjacency, labels)))
     x, members = torch.randn(len(labels), PROBES, generator=torch.Generator().manual_seed(0)), indicator(labels)
     for step in range(1, STEPS + 1):
         x = walk(x).lerp_(x, 0.2)

@@ -4,6 +4,8 @@ k-means halves a large cluster sooner than it parts two small ones, and modulari
 are cut into small pieces, which are joined again, most tightly linked first, except across a real border.
 """
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
 import torch
@@ -15,12 +17,14 @@ from graphclust.data import Data
 from graphclust.data.convert import as_edges, as_points, compared, distinct_items
 from graphclust.data.validation import like_counts
 from graphclust.metrics.supervised import score
+from graphclust.ops.block_model import as_counts
 from graphclust.ops.communities import Communities
 from graphclust.ops.dense import matmul
 from graphclust.ops.device import CPU, seeded
 from graphclust.ops.discriminant import discriminant
 from graphclust.ops.kmeans import kmeans_labels
-from graphclust.ops.linkage import flow_between, indicator, members_of, merges, renumbered
+from graphclust.ops.linkage import flow_between, members_of, merges, renumbered
+from graphclust.ops.louvain import moved
 from graphclust.ops.reuse import reused
 from graphclust.preprocessing import rules
 from graphclust.preprocessing.structure import has_feature_structure
@@ -37,8 +41,12 @@ def communities(data: Data) -> Communities:
 
 def cores(adjacency: sp.csr_array) -> tuple[np.ndarray, np.ndarray]:
     """Each node's connected component, and whether that is large enough to be a cluster."""
-    component = connected_components(adjacency, directed=False)[1]
+    component = connected_components(adjacency, connection="strong")[1]  # which spares transposing it
     return component, np.bincount(component)[component] >= rules.SMALLEST
+
+
+def cores_of(data: Data) -> tuple[np.ndarray, np.ndarray]:
+    return reused(("cores", data), lambda: cores(data.edges()))
 
 
 def clear_communities(data: Data) -> np.ndarray | None:
@@ -46,15 +54,18 @@ def clear_communities(data: Data) -> np.ndarray | None:
 
     def search() -> np.ndarray | None:
         adjacency = data.edges()
-        core = cores(adjacency)[1]
+        core = cores_of(data)[1]
         if not core.any():
             return None
-        graph, found = adjacency[core][:, core], []
-        for seed in range(2):
-            pieces = _within(graph, renumbered(communities(data)(seed)[core]), seed)
-            if pieces.max() >= MOST_PIECES:
-                return None
-            found.append(settled(blocks(pieces, graph.tocoo()), graph))
+        graph, search = adjacency if core.all() else adjacency[core][:, core], communities(data)
+
+        def blocks_from(seed: int) -> np.ndarray | None:
+            pieces = renumbered(search.pieces(seed)[core])
+            return None if pieces.max() >= MOST_PIECES else settled(blocks(pieces, graph), graph)
+
+        found: list[Any] = search.each(blocks_from, range(2))
+        if any(labels is None for labels in found):
+            return None
         labels = np.full(data.n_items, -1)
         labels[core] = found[0]
         return labels if found[0].max() and score(*found)["ari"] > rules.REPRODUCED else None
@@ -79,8 +90,9 @@ def clear_clusters(data: Data, k: int | None, x: Tensor | None = None, device: t
     if labels is None or labels.max() + 1 != (k or max(2, labels.max() + 1)):
         return None
     if not data.is_vectors:
-        labels, graph = with_strays(labels, data.edges()), data.edges().tocoo()
+        labels = with_strays(labels, data.edges())
     if x is not None and data.has_features:
+        graph = graph if data.is_vectors else data.edges().tocoo()
         # Neither pieces nor links end exactly at the borders, so a discriminant places the items that lie there.
         weights = discriminant(x, torch.from_numpy(labels).to(device), int(labels.max()) + 1, 0.01)
         near = graph.data >= 1 if data.is_vectors else True  # among vectors, mutual neighbours
@@ -123,7 +135,7 @@ def _clear_blocks(data: Data, k: int | None, x: Tensor | None, device: torch.dev
         return None
     graph = data.edges().tocoo()
     if k and x is not None:  # real links tell nearly all of k-means' pieces apart, which spares the search
-        rough = blocks(_pieces(x, k), graph)
+        rough = blocks(_pieces(x, k), data.edges())
         if rough.max() > k + 1 or not sealed(rough):
             return None
     labels = clear_communities(data)
@@ -135,12 +147,9 @@ def _clear_blocks(data: Data, k: int | None, x: Tensor | None, device: torch.dev
     return None if tested and neighbour_agreement(largest, device)["alike"] > 2 * rules.SIGNIFICANT else labels
 
 
-def blocks(pieces: np.ndarray, graph: sp.coo_array) -> np.ndarray:
+def blocks(pieces: np.ndarray, graph: sp.csr_array) -> np.ndarray:
     """Parts stay apart if a degree-corrected block model of their links saves more nats than naming them costs."""
-    # Uneven weights are worth fewer edges than there are, and a few heavy ones must not decide everything.
-    weights = np.sqrt(graph.data, dtype=float)
-    weights *= weights.sum() / (2 * weights @ weights + 1e-300)
-    flow, sizes = flow_between(pieces, sp.coo_array((weights, graph.coords), graph.shape)), np.bincount(pieces)
+    flow, sizes = flow_between(pieces, as_counts(graph)) / 2, np.bincount(pieces)
     volumes = flow.sum(1)
 
     def stay_apart(parts: list[list[int]]) -> bool:
@@ -199,22 +208,10 @@ def _has_gap(left: np.ndarray, right: np.ndarray, hardly_joined: bool) -> bool:
     return bool(((counts < rules.VALLEY * peaks) & (peaks - counts > least)).any())
 
 
-def _within(adjacency: sp.csr_array, parts: np.ndarray, seed: int) -> np.ndarray:
-    """The communities' own communities, which modularity's resolution limit hides."""
-    edges = adjacency.tocoo()
-    inside = edges.data * (parts[edges.row] == parts[edges.col])
-    return Communities(sp.csr_array((inside, edges.coords), edges.shape))(seed, within=parts)
-
-
 def settled(labels: np.ndarray, adjacency: sp.csr_array, rounds: int = 3) -> np.ndarray:
-    """Moves items to the cluster that most of their links, beyond chance, lead to."""
-    degrees = adjacency.sum(1)
-    for _ in range(rounds):
-        ties, shares = (adjacency @ indicator(labels)).tocoo(), np.bincount(labels, degrees) / (degrees.sum() + 1e-30)
-        gains = ties.data * (1 + 1e-3 * (ties.col == labels[ties.row])) - degrees[ties.row] * shares[ties.col] / 2
-        order, labels = np.argsort(gains, kind="stable"), labels.copy()
-        labels[ties.row[order]] = ties.col[order]  # the last, and so the best, stays
-    return renumbered(labels)
+    """Moves items to the cluster that most of their links, beyond half of chance, lead to."""
+    degrees = adjacency.sum(1, dtype=float)
+    return moved(adjacency, degrees / np.sqrt(2 * degrees.sum() + 1e-30), labels, np.random.default_rng(0), rounds)
 
 
 def with_strays(labels: np.ndarray, adjacency: sp.csr_array) -> np.ndarray:

@@ -40,7 +40,7 @@ from graphclust.preprocessing.candidates import (
 from graphclust.preprocessing.choose_k import has_structure
 from graphclust.preprocessing.consensus import consensus, led_by, support
 from graphclust.preprocessing.reading import both_ways
-from graphclust.preprocessing.separation import clear_clusters, communities, cores, with_strays
+from graphclust.preprocessing.separation import clear_clusters, communities, cores_of, with_strays
 from graphclust.preprocessing.trust import Trust
 
 DOUBT = 0.95  # the share of the probability that is spread evenly where the data gives no reason for a cluster
@@ -146,7 +146,7 @@ def _by_links(data: Data, run: Run) -> tuple[Tensor, Tensor]:
         votes = _with_neighbours(labels, k, walk, run.device)
         return walk(votes), votes
 
-    component, core = cores(edges)
+    component, core = cores_of(data)
     rows = np.flatnonzero(core | (core.sum() < 2 * k))
     view, walks = spectral_view(data, walk, k, run.device), walk_ends(among := edges[rows][:, rows])
     diffused = Preparation(n_clusters=k, separate=False, trust="both", device=str(run.device)).fit_transform(data)

@@ -41,7 +41,7 @@ def link_flow(data: Data, model: Clusterer) -> tuple[np.ndarray, str]:
     elif reading:
         data = as_read(data, reading)
         tie = "ties between nodes with like links" if reading.by_neighbours else tie
-    return flow_between(model.labels_, as_graph(data).links().tocoo()), tie
+    return flow_between(model.labels_, as_graph(data).links()), tie
 
 
 def confusion(classes: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
