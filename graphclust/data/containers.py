@@ -187,7 +187,7 @@ class Graph(Data):
                 links * max(0, given[kind]) if kind in given else links for kind, links in relations.items()
             )
             adjacency = undirected(joined := sum(others, first))
-            if any(relations) or (directed is not False and (adjacency != joined).nnz):
+            if any(relations) or (directed is not False and (adjacency.nnz > joined.nnz or (adjacency != joined).nnz)):
                 self._set(relations=relations, type_weights=given, directed=directed)
         features = check_features(features, None if adjacency is None else adjacency.shape[0])
         if adjacency is None and features is None:

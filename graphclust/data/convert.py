@@ -28,6 +28,8 @@ COMPONENTS, NEIGHBOURS = 128, 10
 # The weight of a pair that only one side chose. Where the kNN graph is all there is, such pairs are the
 # bridges over which long walks leak between clusters. Beside real edges, walks are short and need them.
 ONE_SIDED_ALONE, ONE_SIDED_BESIDE_EDGES = 0.05, 0.5
+# With more items, fewer axes are kept, so that the working copies together are about as large as the data.
+FULL_WIDTH_UP_TO, LEAST_WIDTH = 1_000_000, 32
 MEASURED_AXES = 32  # of plain measurements, the further axes mostly add noise to distances
 
 
@@ -35,12 +37,13 @@ def as_points(data: Data, components: int = COMPONENTS, device: torch.device = C
     """The items' reduced features, and the projection that gave them. Do not write to either."""
 
     def compute() -> tuple[Tensor, Projection]:
+        width = min(components, max(components * FULL_WIDTH_UP_TO // data.n_items, components // 4, LEAST_WIDTH))
         features = data.feature_matrix(data.feature_layout())
         columns = [(c.width, c.kind == "levels" and not c.steered) for c in data.columns if data.is_vectors]
         with float32_default():
             return reduce(
                 to_matrix(features, device),
-                components,
+                width,
                 like_counts(features),
                 columns,
                 any(c.steered for c in data.columns),
@@ -82,8 +85,14 @@ def nearest_items(data: Data, count: int, components: int | None, device: torch.
 
 def as_walk(data: Data, device: torch.device = CPU) -> Walk:
     """The random walk on the data's own edges or groups."""
-    make = graph_walk if data.link_kind == "edges" else hypergraph_walk
-    return reused(("walk", data, device), lambda: make(Sparse.from_scipy(data.links(), device)))
+
+    def make() -> Walk:
+        links = data.links()
+        if data.link_kind == "edges":
+            return graph_walk(Sparse.sharing(links, device))
+        return hypergraph_walk(Sparse.sharing(links, device), Sparse.sharing(links.T.tocsr().sign(), device))
+
+    return reused(("walk", data, device), make)
 
 
 def as_edges(data: Data, neighbours: int = NEIGHBOURS, device: torch.device = CPU) -> Sparse:
@@ -97,6 +106,8 @@ def in_canonical_order(data: Data) -> tuple[Data, np.ndarray]:
     """The data in an order that its own order does not affect, and each item's row in that."""
 
     def compute() -> tuple[Data, np.ndarray]:
+        if data.n_items > FULL_WIDTH_UP_TO:  # it would take a second copy
+            return data, np.arange(data.n_items)
         order = data.canonical_order()
         return data.take(order), order.argsort()
 

@@ -1,5 +1,6 @@
 """Turns SciPy, NumPy and torch matrices into the checked, canonical forms that containers hold."""
 
+import mmap
 import sys
 from typing import Any, TypeAlias
 
@@ -16,7 +17,7 @@ WIDEST_SCALE = 1e15
 
 
 def _numbers(matrix: Any, name: str) -> Any:
-    """A two-dimensional float32 copy, dense or CSR, with finite entries."""
+    """A two-dimensional float32 copy, dense or CSR, with finite entries. What cannot change is not copied."""
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(matrix, torch.Tensor):
         matrix = matrix.detach().cpu().float()
@@ -33,12 +34,14 @@ def _numbers(matrix: Any, name: str) -> Any:
             if sp.issparse(matrix):
                 matrix = sp.csr_array(matrix.astype(np.float32))
             else:
-                matrix = np.array(matrix, dtype=np.float32, order="C")
+                matrix = np.array(matrix, dtype=np.float32, order="C", copy=None if _is_frozen(matrix) else True)
+                matrix.setflags(write=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be a matrix of numbers: {error}") from None
     if matrix.ndim != 2:
         raise InputError(f"{name} must have two dimensions, but its shape is {matrix.shape}. Reshape your data.")
-    if not np.isfinite(matrix.data if sp.issparse(matrix) else matrix).all():
+    values = matrix.data if sp.issparse(matrix) else matrix
+    if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
         entries = sp.coo_array(matrix)
         first = np.flatnonzero(~np.isfinite(entries.data))[0]
         raise InputError(
@@ -46,6 +49,13 @@ def _numbers(matrix: Any, name: str) -> Any:
             f"column {entries.col[first]} is {entries.data[first]}."
         )
     return matrix
+
+
+def _is_frozen(array: Any) -> bool:
+    """Whether the array and those that it is a view of are read-only, as a file mapped for reading is."""
+    if isinstance(array, np.ndarray):
+        return not array.flags.writeable and _is_frozen(array.base)
+    return array is None or isinstance(array, mmap.mmap)
 
 
 def canonical(matrix: Any) -> sp.csr_array:

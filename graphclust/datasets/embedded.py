@@ -11,7 +11,7 @@ from graphclust.errors import InputError
 from graphclust.ops.memory import require_memory
 from graphclust.parameters import Count, Rate, Share, Size, Weight
 
-HYPEREDGE_SIZE = 5
+HYPEREDGE_SIZE, BLOCK = 5, 2**16
 
 
 def digits() -> Loaded:
@@ -38,7 +38,7 @@ def synthetic(
     own cluster, and the rest from anywhere. Features are unit Gaussian noise around cluster means of
     length `signal`. `hubs`, from 0 up to but not 1, skews degrees towards a power law.
     """
-    require_memory(n_nodes * (12.0 * n_features + 40 * degree + 40), f"synthetic with {n_nodes:,} nodes")
+    require_memory(n_nodes * (4.0 * n_features + 40 * degree + 40), f"synthetic with {n_nodes:,} nodes")
     if n_clusters > n_nodes:
         raise InputError("synthetic needs n_clusters <= n_nodes.")
     rng = np.random.default_rng(seed)
@@ -64,11 +64,15 @@ def synthetic(
     means = rng.standard_normal((n_clusters, n_features), dtype=np.float32)
     means *= signal / np.linalg.norm(means, axis=1, keepdims=True).clip(1e-30)
     features = rng.standard_normal((n_nodes, n_features), dtype=np.float32)
-    features += means[labels]
+    for first in range(0, n_nodes, BLOCK):
+        features[first : first + BLOCK] += means[labels[first : first + BLOCK]]
+    features.setflags(write=False)  # so that it is not copied
     if kind == "hypergraph":
         return Hypergraph(groups(n_nodes * degree), features), labels
     if kind == "interactions":
         return Interactions({name: groups(n_nodes * degree / 2) for name in ("user", "item")}, features), labels
     home = rng.integers(n_clusters, size=int(n_nodes * degree / 2))
-    edges = np.column_stack([members(home, 1.0), members(home, homophily)])
-    return Graph(from_pairs(edges, (n_nodes, n_nodes)), features), labels
+    ends = [members(home, loyalty).astype(np.int32) for loyalty in (1.0, homophily)]
+    edges = sp.csr_array((np.ones(len(home), bool), ends), (n_nodes, n_nodes))
+    del home, ends
+    return Graph(edges, features, directed=False), labels

@@ -23,7 +23,7 @@ class OnHyperedges(LinkedClusterer):
     def inputs(self, data: Data, run: Run) -> HypergraphInputs:
         def links() -> Sparse:
             incidence = hyperedges_of(data, self.hyperedges, partial(self.similar, data, run))
-            return self.weighed(Sparse.from_scipy(incidence, run.device))
+            return self.weighed(Sparse.from_scipy(incidence, run.device), run)
 
         centred = not data.groups() if self.hyperedges == "auto" else self.hyperedges != "attributes"
         return (CentredHypergraphInputs if centred else HypergraphInputs)(self.prepared_features(data, run), links)

@@ -15,7 +15,7 @@ from graphclust.preprocessing import Neighbours
 
 EdgeWeight: TypeAlias = Positive | Literal["auto"]
 
-LINKS_BESIDE_LOOP = 0.3
+LINKS_BESIDE_LOOP, MOST_BESIDE_LOOP, SMOOTH = 0.3, 6.0, 0.7
 
 
 class LinkedClusterer(PreparedClusterer):
@@ -23,6 +23,8 @@ class LinkedClusterer(PreparedClusterer):
 
     With "auto", all of the average item's edges together weigh `LINKS_BESIDE_LOOP`. Diffused features need
     little more smoothing, and on a dense graph a fixed weight for each edge would drown the item itself.
+    But where the neighbours' mean is still far smaller than the item's own features, those hold much noise that it
+    lacks, and the edges weigh more.
     """
 
     edge_weight: EdgeWeight = 1.0
@@ -30,9 +32,9 @@ class LinkedClusterer(PreparedClusterer):
     def inputs(self, data: Data, run: Run) -> Inputs:
         def links() -> Sparse:
             if not data.is_vectors:
-                return self.weighed(Sparse.from_scipy(data.edges(), run.device))
+                return self.weighed(Sparse.from_scipy(data.edges(), run.device), run)
             raw = self.features in ("raw", "shares")
-            return self.weighed(undirected(self.similar(data, run, raw), 1.0 if raw else ONE_SIDED_ALONE))
+            return self.weighed(undirected(self.similar(data, run, raw), 1.0 if raw else ONE_SIDED_ALONE), run)
 
         return GraphInputs(self.prepared_features(data, run), links)
 
@@ -41,9 +43,11 @@ class LinkedClusterer(PreparedClusterer):
         stage = Neighbours(n_neighbours=self.n_neighbours, n_components=None if raw else self.n_components)
         return run.through("neighbours", stage, data)
 
-    def weighed(self, links: Sparse) -> Sparse:
+    def weighed(self, links: Sparse, run: Run) -> Sparse:
         """`links` with an average of `edge_weight`, so that the unit of the user's weights does not matter."""
-        automatic = LINKS_BESIDE_LOOP * len(links) / max(len(links), len(links.values))
+        smoothness = getattr(run.stages.get("features"), "smoothness_", 1.0)
+        total = min(MOST_BESIDE_LOOP, LINKS_BESIDE_LOOP * max(1, SMOOTH / smoothness) ** 3)
+        automatic = total * len(links) / max(len(links), len(links.values))
         weight = automatic if self.edge_weight == "auto" else self.edge_weight
         return links.with_values(links.values * (weight / links.values.mean()))
 

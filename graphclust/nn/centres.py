@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from graphclust.ops.dense import Matrix, some_rows
+from graphclust.ops.dense import Matrix, by_rows, some_rows
 from graphclust.ops.kmeans import kmeans, squared_distances
 
 
@@ -31,5 +31,8 @@ class Centres(nn.Module):
         return squared_distances(embedding, self.centres)
 
     def forward(self, embedding: Matrix) -> Tensor:
-        distances = self.distances(embedding)
-        return ((distances.amin(1, keepdim=True) - distances) * (2 / self.spread)).softmax(1)
+        def assigned(rows: Matrix) -> Tensor:
+            distances = self.distances(rows)
+            return ((distances.amin(1, keepdim=True) - distances) * (2 / self.spread)).softmax(1)
+
+        return by_rows(assigned, embedding)

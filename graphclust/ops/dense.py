@@ -2,6 +2,7 @@
 
 import platform
 import warnings
+from collections.abc import Callable
 from functools import cache, reduce
 from itertools import starmap
 from typing import Any, TypeAlias
@@ -10,14 +11,14 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from graphclust.ops.device import compute_dtype, full_precision
+from graphclust.ops.device import block_rows, compute_dtype, full_precision
 from graphclust.ops.sparse import Sparse, inverse
 
 Matrix: TypeAlias = Tensor | Sparse
 
 SOME_ROWS = 100_000  # enough to fit centres or a covariance on
 
-_LONGEST_SUM = 4096
+_LONGEST_SUM, _LEAST_BLOCK = 4096, 2**14
 _ONEDNN_FROM = 2**22  # multiplications; below this its set-up costs more than it saves
 
 
@@ -80,6 +81,18 @@ def some_rows(x: Any) -> Any:
     if len(x) <= SOME_ROWS:
         return x
     return x[torch.randperm(len(x), generator=torch.Generator().manual_seed(0))[:SOME_ROWS].to(x.device)]
+
+
+def by_rows(function: Callable[[Any], Tensor], x: Matrix) -> Tensor:
+    """`function(x)`, for one that takes each row alone. In blocks, its working copies stay small and in the cache."""
+    step = max(_LEAST_BLOCK, block_rows(x.shape[1], x.device))
+    if isinstance(x, Sparse) or len(x) <= 4 * step or x.requires_grad:
+        return function(x)
+    first = function(x[:step])
+    result = first.new_empty(len(x), *first.shape[1:])
+    for at in range(0, len(x), step):
+        result[at : at + step] = function(x[at : at + step]) if at else first
+    return result
 
 
 @cache

@@ -6,26 +6,36 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
-from graphclust.ops.sparse import Sparse
+from graphclust.ops.sparse import Sparse, inverse
 
 Walk: TypeAlias = Callable[[Tensor], Tensor]  # x → P x, where P's rows sum to 1
 
-PROBES = 16
+PROBES, FEW_PROBES_FROM = 16, 200_000
 WATCHED_ROWS, SETTLED = 500, 0.001
 
 
 def graph_walk(adjacency: Sparse) -> Walk:
     """D^-1 (A + I), where a self-loop weighs as much as an average edge, so that the unit does not matter."""
     unit = adjacency.values.mean().nan_to_num(1.0)
-    return adjacency.with_values(adjacency.values / unit).with_self_loops().row_normalised().__matmul__
+    scale = inverse(adjacency.row_sums() + unit)[:, None]
+    # Scaling the product, and not the matrix, leaves a large graph uncopied.
+    return lambda x: (y := adjacency @ x).addcmul_(x.to(y.dtype), unit.to(y.dtype)).mul_(scale.to(y.dtype))
 
 
-def hypergraph_walk(incidence: Sparse) -> Walk:
-    """To one of a node's hyperedges by weight, then to any of its members. An isolated node stays."""
-    to_member = incidence.with_values(torch.ones_like(incidence.values)).T.row_normalised()
-    to_hyperedge = incidence.row_normalised()
-    isolated = (incidence.row_sums() == 0)[:, None]
-    return lambda x: (y := to_hyperedge @ (to_member @ x)).addcmul_(x.to(y.dtype), isolated)
+def hypergraph_walk(incidence: Sparse, members: Sparse | None = None) -> Walk:
+    """To one of a node's hyperedges by weight, then to any of its members. An isolated node stays.
+
+    `members` is the transposed incidence with entries of 1, if that is at hand.
+    """
+    members = incidence.with_values(torch.ones_like(incidence.values)).T if members is None else members
+    to_member, to_hyperedge = (inverse(matrix.row_sums())[:, None] for matrix in (members, incidence))
+    isolated = (to_hyperedge[:, 0] == 0).to(to_member.dtype)[:, None]
+
+    def walk(x: Tensor) -> Tensor:
+        y = incidence @ (means := members @ x).mul_(to_member.to(means.dtype))
+        return y.mul_(to_hyperedge.to(y.dtype)).addcmul_(x.to(y.dtype), isolated.to(y.dtype))
+
+    return walk
 
 
 def neighbour_walk(adjacency: Sparse) -> Walk:
@@ -59,5 +69,7 @@ def strandedness(walk: Walk, n: int, device: torch.device) -> Tensor:
 
     It is 1 without edges, and near 0 on a large connected graph.
     """
-    noise = torch.randn(n, PROBES, generator=torch.Generator().manual_seed(0)).to(device)
+    noise = torch.randn(
+        n, PROBES if n < FEW_PROBES_FROM else PROBES // 8, generator=torch.Generator().manual_seed(0)
+    ).to(device)
     return diffuse(walk, noise, restart=0.035).square().mean()

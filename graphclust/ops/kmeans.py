@@ -10,7 +10,7 @@ from graphclust.ops.dense import Matrix, matmul, squared_norms
 from graphclust.ops.device import block_rows
 from graphclust.ops.linkage import renumbered
 
-SAMPLE = 20_000  # rows that the restarts compete on; the winner is then refined on all
+SAMPLE, REFINED_ON = 20_000, 300_000  # rows that the restarts compete on, and that the winner is then refined on
 MAX_STEPS, REFINING_STEPS, TOLERANCE = 100, 10, 1e-5
 
 
@@ -21,9 +21,11 @@ def kmeans(x: Matrix, k: int, restarts: int = 10, steps: int = MAX_STEPS, square
     Unless `squared`, seeds and runs are judged by plain distances. The runs themselves are the same.
     """
     with torch.autocast(x.device.type, enabled=False):
+        size = max(SAMPLE, 20 * k)
+        if len(x) > max(REFINED_ON, size):
+            x = x[torch.randperm(len(x), device=x.device)[: max(REFINED_ON, size)]]
         origin = x.float().mean(0) if isinstance(x, Tensor) else 0
         x = x.float() - origin if isinstance(x, Tensor) else x
-        size = max(SAMPLE, 20 * k)
         sample = x if len(x) <= size else x[torch.randperm(len(x), device=x.device)[:size]]
         centres, inertia = lloyd(sample, _seed_centres(sample, k, restarts, squared), steps)
         if not squared:

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from torch import Tensor
 
-from graphclust.ops.dense import Matrix, matmul, scale_columns, scale_rows, squared_norms
+from graphclust.ops.dense import SOME_ROWS, Matrix, by_rows, matmul, scale_columns, scale_rows, some_rows, squared_norms
 from graphclust.ops.relevance import relevance
 from graphclust.ops.sparse import Sparse, inverse
 from graphclust.ops.svd import principal_axes
@@ -25,7 +25,10 @@ def reduce(
 
     `counts` are weighted by TF-IDF. `columns` are those of `relevance`. In `steered` data the user gave weights.
     """
-    projection: Projection = {}
+    if isinstance(x, Tensor) and len(x) > 2 * SOME_ROWS:  # a sample gives the same axes
+        projection = reduce(some_rows(x), components, counts, columns, steered)[1]
+        return project(x, projection), projection
+    projection = {}
     if counts:
         holders = x.columns.bincount(minlength=x.shape[1]) if isinstance(x, Sparse) else x.sum(0)
         projection["idf"] = ((1 + len(x)) / (1 + holders)).log() + 1
@@ -48,10 +51,13 @@ def reduce(
 
 
 def project(x: Matrix, projection: Projection) -> Tensor:
-    x = weighted(x, projection)
-    if "relevance" in projection:
-        x = scale_columns(x, projection["relevance"])
-    return even_rows(matmul(x, projection["axes"]).sub_(projection["mean"]), projection)
+    def projected(rows: Matrix) -> Tensor:
+        rows = weighted(rows, projection)
+        if "relevance" in projection:
+            rows = scale_columns(rows, projection["relevance"])
+        return even_rows(matmul(rows, projection["axes"]).sub_(projection["mean"]), projection)
+
+    return by_rows(projected, x)
 
 
 def weighted(x: Matrix, projection: Projection) -> Matrix:
@@ -80,7 +86,7 @@ def even_rows(x: Tensor, sizes: dict[str, Tensor]) -> Tensor:
 def leading_axes(x: Tensor, rank: int) -> tuple[Tensor, Projection]:
     """Dense `x` on its `rank` leading axes, centred, with even rows, and the projection that gives that."""
     mean = x.mean(0)
-    axes = principal_axes(x, rank, mean)[1]
+    axes = (principal_axes(x, rank, mean) if len(x) <= 2 * SOME_ROWS else principal_axes(some_rows(x) - mean, rank))[1]
     z = matmul(x, axes, -mean @ axes)
     projection = {"axes": axes, "mean": mean @ axes} | evenness(z, x.shape[1])
     return even_rows(z, projection), projection

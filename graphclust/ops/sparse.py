@@ -101,6 +101,15 @@ class Sparse:
         return Sparse(Pattern(offsets, columns, matrix.shape[1]), values)
 
     @staticmethod
+    def sharing(matrix: sp.csr_array, device: torch.device) -> Sparse:
+        """For products alone. On a CPU it takes no memory of its own, and its indices may have 32 bits."""
+        if device.type != "cpu" or matrix.dtype != "float32" or matrix.indptr.dtype != matrix.indices.dtype:
+            return Sparse.from_scipy(matrix, device)
+        with warnings.catch_warnings(action="ignore"):  # torch has no read-only tensors, and says so
+            offsets, columns, values = map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data))
+        return Sparse(Pattern(offsets, columns, matrix.shape[1]), values)
+
+    @staticmethod
     def from_entries(rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]) -> Sparse:
         pattern, order = Pattern.sorting(rows, columns, shape)
         return Sparse(pattern, values[order])

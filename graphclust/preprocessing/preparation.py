@@ -8,8 +8,7 @@ from torch.nn.functional import pad
 
 from graphclust.data import Data
 from graphclust.data.convert import COMPONENTS, NEIGHBOURS
-from graphclust.ops.dense import matmul, unit_rows
-from graphclust.ops.diffusion import Walk
+from graphclust.ops.dense import SOME_ROWS, matmul, some_rows, unit_rows
 from graphclust.ops.linkage import indicator
 from graphclust.ops.reduction import FEW_DIMENSIONS, even_rows, evenness, leading_axes, project
 from graphclust.ops.sparse import Sparse
@@ -56,8 +55,11 @@ class Preparation(Stage):
         )
         x, self.axes_ = leading_axes(self.diffusion_.fit_transform(data), self.axes_per_cluster * self.n_clusters)
         if self.sharpen:
-            damping = _damping(x, self.diffusion_.walk(data))
-            x = matmul(x, damping)
+            own, around = some_rows(x), some_rows(self.diffusion_.walk(data)(x))
+            damping = _damping(around - own)
+            self.smoothness_ = max(0.01, float((around @ damping).norm() / ((own @ damping).norm() + 1e-30)))
+            for rows in x.split(SOME_ROWS):
+                rows.copy_(matmul(rows, damping))
             self.sharpening_ = {"damping": damping} | evenness(x, len(self.axes_["axes"]))
             even_rows(x, self.sharpening_)
         x = self._padded(x)
@@ -94,8 +96,7 @@ class Preparation(Stage):
         return pad(x, (1, 0), value=min(1.5, FEW_DIMENSIONS / width)) if width < 4 * FEW_DIMENSIONS else x
 
 
-def _damping(x: Tensor, walk: Walk) -> Tensor:
-    differences = walk(x).sub_(x)
+def _damping(differences: Tensor) -> Tensor:
     roughness, directions = torch.linalg.eigh(matmul(differences.T, differences).double())
     factors = (roughness / roughness.mean().clamp(min=1e-30) + SHARPENING_FLOOR).rsqrt()
     return (directions * factors @ directions.T).float()

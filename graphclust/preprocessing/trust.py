@@ -90,7 +90,7 @@ def neighbour_agreement(data: Data, device: torch.device) -> dict[str, float]:
     with_ids = data.feature_layout()["links"]
     described = Hypergraph(np.zeros((data.n_items, 1)), data.own_features()) if with_ids else data
     x, walk = leading_axes(as_points(described, device=device)[0], TESTED_AXES)[0], as_walk(data, device)
-    x = x - x.mean(0)
+    x -= x.mean(0)
     squares = x.square().sum(0).cpu().numpy().astype(float)
     found, sizes = [], np.sqrt(squares + 1e-6 * squares.max() + 1e-30)
     with seeded(0, device):

@@ -16,12 +16,15 @@ from graphclust.io.readers.source import Source
 from graphclust.ops.memory import require_memory
 
 BYTES_PER_ENTRY = 24  # the file's numbers, and the checked copies of them
+MAPPED_FROM = 2**22  # entries. A smaller file is read, and may then be changed or deleted
 BYTES_PER_ROW = 100  # of a sparse matrix, whose rows cost an id each even when they are empty
 
 
 def read_npy(source: Source, dialect: Dialect) -> Bare:
-    with source.open(2) as stream:
-        return Bare.of(_array(stream, source), str(source))
+    """A file of float32 is mapped, and not read into memory."""
+    mapped = source.path.suffix.lower() == ".npy"
+    with source.open(0 if mapped else 2) as stream:
+        return Bare.of(_array(stream, source, mapped), str(source))
 
 
 def read_npz(source: Source, dialect: Dialect) -> Bare:
@@ -67,11 +70,15 @@ def read_matrix_market(source: Source) -> Bare:
     return Bare.of(scipy.io.mmread(BytesIO(content), spmatrix=False), str(source))
 
 
-def _array(stream: IO[bytes], source: Source) -> np.ndarray:
+def _array(stream: IO[bytes], source: Source, mapped: bool = False) -> np.ndarray:
     first = np.lib.format.read_magic(stream) == (1, 0)
-    shape, _, dtype = (np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0)(stream)
+    shape, by_column, dtype = (np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0)(
+        stream
+    )
     if dtype.hasobject:
         raise InputError(f"{source} holds pickled objects, which are never loaded. Save plain numbers or text.")
+    if mapped and dtype == np.float32 and not by_column and math.prod(shape) > MAPPED_FROM:
+        return np.load(source.path, mmap_mode="r")
     require_memory(math.prod(shape) * max(BYTES_PER_ENTRY, 2 * dtype.itemsize), f"{source}, of shape {shape},")
     stream.seek(0)
     return np.lib.format.read_array(stream, allow_pickle=False)

@@ -231,7 +231,7 @@ def _plan_matrix(matrix: NamedMatrix, hints: Hints) -> Plan:
             sizes = scaling.sizes(values)
             plan["divisors"] = np.where(sizes > 0, sizes, 1).tolist()
         return plan
-    complete = sp.issparse(values) or np.isfinite(values).all()
+    complete = sp.issparse(values) or np.isfinite([values.min(), values.max()]).all()
     if complete and (hints.scale is False or (hints.scale is None and scaling.on_one_scale(values))):
         return plan
     return _encode_table(matrix.as_table(matrix.names or list(map(str, range(values.shape[1])))), hints).plan

@@ -13,6 +13,7 @@ DEVIATION = 0.5**0.5
 LINEAR_RANGE = 3
 # Many columns of like size are one measurement (words, pixels, an embedding), which scaling would distort.
 ONE_SCALE_COLUMNS = 16
+MOST_ROWS = 200_000
 DENSE_RATIO, SPARSE_RATIO = 5, 15  # of the largest size to the median; those of rare counts vary more
 
 
@@ -23,7 +24,7 @@ def sizes(matrix: Any) -> np.ndarray:
             squares = np.bincount(matrix.indices, np.square(matrix.data, dtype=float), matrix.shape[1])
             counts = np.bincount(matrix.indices, minlength=matrix.shape[1])
         else:
-            distances = matrix - np.median(matrix[:: 1 + len(matrix) // 2000], axis=0)
+            distances = matrix[:: 1 + len(matrix) // MOST_ROWS] - np.median(matrix[:: 1 + len(matrix) // 2000], axis=0)
             squares = np.einsum("ij,ij->j", distances, distances, dtype=float)
             counts = np.count_nonzero(distances, axis=0)
     return np.sqrt(squares / np.maximum(counts, 1))
