@@ -55,7 +55,8 @@ def show_run(outcome: Outcome) -> None:
     if "error" in metrics:
         say(f"  semi-supervised: {percent(metrics['error'])}% error on the items whose labels were not given")
     say("  " + ", ".join(f"{name} {metrics[name]:.3f}" for name in LABEL_FREE if name in metrics))
-    say(f"  {record['n_clusters']} clusters, {record['fit_seconds']:.2f} s, {record['peak_memory_mb']:.0f} MB")
+    count = f"{record['n_clusters']} cluster{'s' * (record['n_clusters'] > 1)}"
+    say(f"  {count}, {record['fit_seconds']:.2f} s, {record['peak_memory_mb']:.0f} MB")
     for warning in record["warnings"]:
         say(f"warning: {warning}", error=True)
     say()
@@ -73,7 +74,8 @@ def _show_clusters(record: Record) -> None:
     width = len(f"{max(table['size']):,}")
     for row in shown:
         change = f"  ({row['change']}; {row['size_before']:,} before)" if changes else ""
-        say(f"  {row['cluster']:>3}  {row['size']:>{width},} items  {row['name']}{change}")
+        size = f"{row['size']:>{width},} {'items' if row['size'] > 1 else 'item '}"
+        say(f"  {row['cluster']:>3}  {size}  {row['name']}{change}")
     if len(rows) > len(shown):
         say(f"  and {len(rows) - len(shown):,} smaller clusters, which clusters.csv has")
     if changes:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,7 @@ from graphclust.io.dataset import Dataset
 from graphclust.models.base import Clusterer
 
 PARTS, LONGEST_PART, LONGEST = 3, 28, 44  # of a name
+AROUND, MIXED = "around ", "mixed, like "
 FAINT = 0.4  # of the strongest trait; weaker ones do not enter a name
 
 
@@ -36,20 +38,17 @@ def clusters_of(
     name, bare_name, sizes = item_namer(dataset), item_namer(dataset, with_id=False), np.bincount(labels)
     found, typical = traits(dataset, labels, bare_name), typical_members(dataset, embedding, labels)
     names = {number: kept[number] for number in kept if number < len(sizes) and sizes[number]}
+    names = {number: name for number, name in names.items() if _holds(name, found[number])}
     taken = set(names.values())
     for number in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist():
         strong = [trait for trait in found[number] if trait.strength >= FAINT * found[number][0].strength]
-        parts = [trait.short for trait in strong if trait.short]
+        parts = _parts(strong)
         members = [bare_name(row) for row in next(reversed(_smaller_side_last(dataset, typical[number])))]
         if not parts and strong and dataset.data.has_features and members[0].isdigit():
             parts = [trait.name for trait in strong]
-        parts = parts or [
-            f"{'mixed, like' if dataset.data.has_features and not strong else 'around'} {members[0]}",
-            *members[1:],
-        ]
-        names.setdefault(
-            number, _name(parts, said.get(number, ""), taken, number) if sizes[number] < len(labels) else "all items"
-        )
+        lead = "" if parts else MIXED if dataset.data.has_features and not strong else AROUND
+        fresh = _name(lead, parts or members, said.get(number, ""), taken, number)
+        names.setdefault(number, fresh if sizes[number] < len(labels) else "all items")
         taken.add(names[number])
     return [
         Cluster(
@@ -59,24 +58,47 @@ def clusters_of(
     ]
 
 
+def _holds(name: str, found: list[Trait]) -> bool:
+    """Whether half of what an earlier name says is still so. One after members says nothing to check."""
+    now = [_words(part) for part in (*_parts(found), *(f"{trait.short} {trait.name}" for trait in found))]
+    true = [part.endswith("…") or any(_words(part) <= words for words in now) for part in name.split(", ")]
+    return name.startswith((AROUND, MIXED, "all items")) or 2 * sum(true) >= len(true)
+
+
+def _parts(found: list[Trait]) -> list[str]:
+    """Near-copies of a column speak once, in their longest words, and a column's ranges are joined."""
+    parts: dict[str, str] = {}
+    for trait in (trait for trait in found if trait.short):
+        if span := re.fullmatch(r"(.* )(\S+)\.\.(\S+)", trait.short):
+            ends = [*parts.get(span[1], trait.short).removeprefix(span[1]).split(".."), span[2], span[3]]
+            with suppress(ValueError):  # a category may look like a range
+                parts[span[1]] = f"{span[1]}{min(ends, key=float)}..{max(ends, key=float)}"
+                continue
+        twin = next(
+            t for t in found if t is trait or (t.is_copy and trait.is_copy and t.strength < 1.03 * trait.strength)
+        )
+        parts[twin.name] = max(parts.get(twin.name, ""), trait.short, key=len)
+    return list(parts.values())
+
+
 def _smaller_side_last(dataset: Dataset, members: dict[str, list[int]]) -> list[list[int]]:
     """Products say more of a cluster than its customers do, and are mostly the better connected."""
     degrees = np.diff(dataset.data.links().indptr) if len(members) > 1 else None
     return sorted(members.values(), key=lambda rows: 0 if degrees is None else degrees[rows].mean())
 
 
-def _name(parts: Sequence[str], said: str, taken: set[str], number: int) -> str:
+def _name(lead: str, parts: Sequence[str], said: str, taken: set[str], number: int) -> str:
     """The first parts that each bring a new word, and more of them if another cluster has that name."""
     chosen: list[str] = []
     fresh = [part for part in parts if not _words(part) <= _words(said)] or parts
     for part in (shortened(part, LONGEST_PART) for part in fresh):
-        name = ", ".join(chosen)
+        name = lead + ", ".join(chosen)
         if chosen and name not in taken and (len(chosen) >= PARTS or len(name) + len(part) > LONGEST):
             break
         if not any(_words(part) <= _words(other) for other in chosen):
             # A phrase stands in for its word.
             chosen = [other for other in chosen if not _words(other) < _words(part)] + [part]
-    return f"{name} ({number})" if (name := ", ".join(chosen)) in taken else name
+    return f"{name} ({number})" if (name := lead + ", ".join(chosen)) in taken else name
 
 
 def _words(text: str) -> set[str]:

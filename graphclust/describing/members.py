@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from graphclust.io.dataset import Dataset
 from graphclust.io.tabular.table import Table
-from graphclust.ops.linkage import members_of
+from graphclust.ops.linkage import edges_within, members_of
 
 TYPICAL, SEARCHED = 6, 200
 
@@ -40,9 +40,7 @@ def typical_members(dataset: Dataset, embedding: Any, labels: np.ndarray) -> lis
     """For each cluster and side, the members nearest to the mean or, with links alone, the best connected."""
     data, name = dataset.data, item_namer(dataset, with_id=False)
     if by_links := not data.has_features:
-        edges = data.edges().tocoo()
-        weights = edges.data * (1e-3 + (labels[edges.row] == labels[edges.col]))
-        remoteness = -np.bincount(edges.row, weights, data.n_items)
+        remoteness = -edges_within(data.edges(), labels).sum(1) - 1e-3 * data.edges().sum(1)
 
     def by_side(rows: np.ndarray) -> Iterator[tuple[str, list[int]]]:
         rows = rows[np.argsort(remoteness[rows] if by_links else _from_mean(embedding[rows]), kind="stable")]

@@ -28,6 +28,7 @@ class Trait:
     strength: float  # the gap between the cluster's mean and the others', in standard deviations
     inside: str
     outside: str
+    is_copy: bool = False  # whether another column says nearly the same
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Block:
     name: Callable[[int], tuple[str, str]]  # a column's, in full and short. Without one it is left out
     measured: np.ndarray
     in_own_units: Callable[[int], np.ndarray | None] = field(default=lambda _: None)
+    is_copy: Callable[[int], bool] = field(default=lambda _: False)
     of_items: bool = False  # whether the columns are the items themselves
 
 
@@ -63,9 +65,9 @@ def _blocks(dataset: Dataset, item_name: Callable[[int], str]) -> Iterator[Block
     if data.features is not None:
         yield _feature_block(data)
     if data.link_kind == "edges" and not data.has_features:
-        kinds = data.relations if len(data.relations) > 1 else {"linked to": data.links()}
+        kinds = data.relations if len(data.relations) > 1 else {"": data.links()}
         for kind, links in kinds.items():
-            yield _links(kind, links, item_name)
+            yield _links(f"{kind} link to" if kind else "linked to", links, item_name)
     for kind, (incidence, ids) in data.groups().items():
         names = dataset.group_names.get(kind, ids)
         if data.objects or (names.dtype == object and (kind in dataset.group_names or not data.anonymous)):
@@ -108,7 +110,9 @@ def _feature_block(holder: Described, prefix: str = "") -> Block:
         measured[at] = column.kind == "number" if column.kind in ("number", "levels") else measured[at]
     kept = np.flatnonzero([column.kind != "embedded" for column in columns])  # its words speak for it
 
-    texts = {part["column"] for part in (holder.encoded and holder.encoded.plan["columns"]) or () if "phrases" in part}
+    plans = (holder.encoded and holder.encoded.plan["columns"]) or ()
+    texts = {plan["column"] for plan in plans if "phrases" in plan}
+    copies = {plan["column"] for plan in plans if plan.get("steered") is False}
 
     def name(at: int) -> tuple[str, str]:
         name = str(holder.feature_names[kept[at]])
@@ -128,7 +132,13 @@ def _feature_block(holder: Described, prefix: str = "") -> Block:
         source = holder.encoded.source
         return source if isinstance(source, Table) else source.as_table(holder.encoded.plan["inputs"])
 
-    return Block(values if len(kept) == len(columns) else values[:, kept], name, measured[kept], in_own_units)
+    return Block(
+        values if len(kept) == len(columns) else values[:, kept],
+        name,
+        measured[kept],
+        in_own_units,
+        lambda at: columns[kept[at]].name in copies,
+    )
 
 
 def _strongest(block: Block, labels: np.ndarray) -> Iterator[tuple[int, Trait]]:
@@ -177,7 +187,7 @@ def _strongest(block: Block, labels: np.ndarray) -> Iterator[tuple[int, Trait]]:
                     _mean(amounts.sum() - amounts[cluster], counts.sum() - counts[cluster]),
                 ]
             if name:
-                yield cluster, Trait(name, short, float(strength[at]), *shown)
+                yield cluster, Trait(name, short, float(strength[at]), shown[0], shown[1], block.is_copy(column))
 
 
 def _mean(total: float, count: float) -> str:

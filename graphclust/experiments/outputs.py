@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from graphclust.datasets import Dataset
 from graphclust.models.base import Clusterer
 
+ROWS_AT_ONCE = 200_000
 MODEL = "model.safetensors"
 # What a spreadsheet would run. Ids such as -5, +33 1 and @alice call nothing, and must come back unchanged.
 _FORMULA = re.compile(r"\s*(?!(?:[-+][\d .,]*(?:e[-+]?\d+)?|@(?![a-z]{1,3}\d+\Z)\w*)\Z)[-+=@]", re.IGNORECASE)
@@ -27,7 +28,11 @@ def write_outputs(folder: Path, dataset: Dataset, model: Clusterer, save: bool, 
         tables["assignments"] |= {"outlier_score": model.outlier_scores_.round(3)} | levels
         tables["clusters"] = dict(clusters.items())
     for name, columns in tables.items():
-        (folder / f"{name}.csv").write_text(as_csv(columns), encoding="utf-8", newline="")
+        with (folder / f"{name}.csv").open("wb") as file:
+            frame = pd.DataFrame(columns, copy=False)
+            for first in range(0, max(1, len(frame)), ROWS_AT_ONCE):
+                text = as_csv(dict(frame[first : first + ROWS_AT_ONCE].items()))
+                file.write((text.partition("\n")[2] if first else text).encode())
     if save:
         model.save(folder / MODEL)
         np.save(folder / "probabilities.npy", model.probabilities_)
@@ -43,11 +48,11 @@ def assignments(ids: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
     return {"id": ids, "cluster": probabilities.argmax(axis=1), "confidence": probabilities.max(axis=1)}
 
 
-def as_csv(columns: dict[str, Any]) -> str:
+def as_csv(columns: dict[str, Any], **marks: str) -> str:
     frame = pd.DataFrame(columns)
     for name in frame.columns[[kind.kind == "O" for kind in frame.dtypes]]:
         frame[name] = list(map(inert, frame[name].tolist()))
-    return frame.rename(columns=inert).to_csv(index=False, lineterminator="\n")
+    return frame.rename(columns=inert).to_csv(index=False, lineterminator="\n", **marks)
 
 
 def inert(cell: Any) -> Any:

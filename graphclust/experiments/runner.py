@@ -24,6 +24,7 @@ from graphclust.experiments.measure import measure
 from graphclust.experiments.outputs import MODEL, write_outputs
 from graphclust.experiments.plan import Plan, build_model, changed_parameters, plan
 from graphclust.experiments.tracks import input_of
+from graphclust.ops.reuse import Reuse
 
 
 def run(job: Job, datasets: DatasetCache, verbose: bool = False) -> Outcome:
@@ -90,6 +91,8 @@ def _compute(job: Job, planned: Plan, datasets: DatasetCache, verbose: bool) -> 
         if not loaded.is_intact():  # a user's model wrote into the data
             datasets.clear()
     warned = list(dict.fromkeys(str(warning.message) for warning in caught))
+    if verbose:  # no other job follows, and the outputs of a large one need the room
+        loaded.reuse = Reuse()
     clusters = None
     if verbose or job.save or planned.previous:  # a sweep's many runs are only scored
         with loaded.reuse.active():

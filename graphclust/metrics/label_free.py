@@ -10,7 +10,7 @@ from graphclust.data import Data
 from graphclust.errors import InputError
 from graphclust.metrics.supervised import as_labels
 
-SILHOUETTE_SAMPLE = 3000
+SILHOUETTE_SAMPLE, ENTRIES_AT_ONCE = 3000, 2**17
 
 
 def _codes(clusters: Any, n_items: int) -> np.ndarray:
@@ -26,8 +26,13 @@ def _inside_and_volume(graph: Any, clusters: Any) -> tuple[np.ndarray, np.ndarra
     codes = _codes(clusters, adjacency.shape[0])
     # A narrow type keeps the look-up in the cache.
     narrow = codes.astype(np.min_scalar_type(codes.max()))
-    same = np.repeat(narrow, np.diff(adjacency.indptr)) == narrow.take(adjacency.indices)
-    inside, volume = (_row_sums(weights, adjacency.indptr) for weights in (adjacency.data * same, adjacency.data))
+    inside, volume = np.zeros((2, len(codes)))
+    step = max(1, ENTRIES_AT_ONCE * len(codes) // max(1, adjacency.nnz))
+    for rows in (slice(first, first + step) for first in range(0, len(codes), step)):
+        starts = adjacency.indptr[rows.start : rows.stop + 1]
+        weights, others = adjacency.data[starts[0] : starts[-1]], adjacency.indices[starts[0] : starts[-1]]
+        same = np.repeat(narrow[rows], np.diff(starts)) == narrow.take(others)
+        inside[rows], volume[rows] = (_row_sums(part, starts - starts[0]) for part in (weights * same, weights))
     return np.bincount(codes, inside), np.bincount(codes, volume)
 
 

@@ -133,8 +133,9 @@ class Clusterer(ClusterMixin, Fitted):
             ordered, rows = in_canonical_order(data) if self.ignores_order else (data, np.arange(data.n_items))
             run.callbacks, run.earlier = callbacks, None if previous is None else earlier[rows.argsort()]
             extras = self._settle_k(data, y, run)
-            answer = self.cluster(ordered, run)
-            probabilities = self._checked(answer.probabilities)
+            answer: Any = self.cluster(ordered, run)
+            probabilities, embedding = self._checked(answer.probabilities), _plain(answer.embedding)
+            extras, answer = extras | answer.extras, None  # frees the tensors
             if self.is_inductive(ordered):
                 run.stages["recognition"] = Recognition().fit(ordered)
             else:
@@ -144,9 +145,11 @@ class Clusterer(ClusterMixin, Fitted):
                 run.stages["placement"] = placement.fit(ordered, found, run.k, link_reading(run.stages))
         self.n_clusters_, self.history_, self.ids_, self.schema_ = run.k, run.history, data.ids, schema_of(data)
         self.stages_, self.learned_ = moved(run.stages, "cpu"), moved(run.learned.tensors, "cpu")
-        self.embedding_, self.probabilities_ = _plain(answer.embedding), probabilities[rows]
+        self.embedding_, self.probabilities_ = embedding, probabilities
         if self.ignores_order:
-            self.embedding_, self.order_ = self.embedding_[rows], np.argsort(rows)
+            self.order_ = np.argsort(rows)
+        if ordered is not data:
+            self.embedding_, self.probabilities_ = self.embedding_[rows], probabilities[rows]
         self._unexamined, labels = ordered, self.probabilities_.argmax(axis=1)
         if previous is not None and not self.uses_labels:  # whose numbers are those of the classes
             self.numbers_ = inherited_numbers(earlier, labels, run.k, len(sizes_before))
@@ -154,7 +157,7 @@ class Clusterer(ClusterMixin, Fitted):
         self.labels_ = labels
         if previous is not None:
             self.changes_ = changes(earlier, labels, sizes_before)
-        for name, value in (extras | answer.extras).items():
+        for name, value in extras.items():
             setattr(self, f"{name}_", _plain(value))
         if (found := np.count_nonzero(np.bincount(labels))) < run.k:
             warnings.warn(f"Only {found} of {run.k} clusters have members.", EmptyClusterWarning, stacklevel=2)
@@ -197,7 +200,7 @@ class Clusterer(ClusterMixin, Fitted):
             return self._checked(self.assign(data, run).probabilities)
 
     def _checked(self, probabilities: torch.Tensor) -> np.ndarray:
-        if not probabilities.isfinite().all():
+        if not probabilities.sum().isfinite():
             raise TrainingError(f"{type(self).__name__}'s assignments are not finite. Is the data's scale extreme?")
         return _plain(probabilities)
 

@@ -73,7 +73,7 @@ class Fitted(Estimator):
                 levels = levels_by_links((as_read(data, reading) if reading else data).edges(), self.labels_[order])
             else:
                 levels = levels_in_space(self.embedding_[order], self.labels_[order])
-        return levels[order.argsort()]
+        return _unordered(levels, order)
 
     @cached_property
     def outlier_scores_(self) -> np.ndarray:
@@ -86,7 +86,7 @@ class Fitted(Estimator):
         stage = Outliers()
         scores = stage.fit_transform(data, labels, placement.link_counts(data, fitted=True) if linked else None)
         self.stages_["outliers"] = moved(stage, "cpu")
-        return scores[order.argsort()]
+        return _unordered(scores, order)
 
     @property
     def recognition(self) -> Recognition | None:
@@ -113,11 +113,12 @@ class Fitted(Estimator):
         self.__dict__.pop("_unexamined", None)
         return self
 
-    def _data(self) -> tuple[Data, np.ndarray]:
+    def _data(self) -> tuple[Data, Any]:
         check_is_fitted(self, "labels_")
         if "_unexamined" not in vars(self):
             raise NotKept("This model was saved by a release without levels and outliers. Fit it again.")
-        return self._unexamined, vars(self).get("order_", np.arange(len(self.labels_)))
+        order = vars(self).get("order_")
+        return self._unexamined, slice(None) if order is None or (np.diff(order) == 1).all() else order
 
     def _keeping_fitted(self, answers: np.ndarray, fitted: np.ndarray, data: Data) -> np.ndarray:
         known = (rows := self.fitted_rows(data)) >= 0
@@ -131,6 +132,10 @@ class Fitted(Estimator):
         spread = np.zeros((len(probabilities), self.numbers_.max() + 1), probabilities.dtype)
         spread[:, self.numbers_] = probabilities
         return spread
+
+
+def _unordered(rows: np.ndarray, order: Any) -> np.ndarray:
+    return rows if isinstance(order, slice) else rows[order.argsort()]
 
 
 def signal_of(stages: dict[str, Any]) -> Any:

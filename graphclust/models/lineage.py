@@ -13,7 +13,7 @@ from graphclust.errors import InputError
 from graphclust.io.schema import conform
 from graphclust.preprocessing.recognition import Names
 
-HEIR = 0.25  # the least share of the smaller of two clusters that they must have in common
+HEIR = 0.25  # of each of two clusters' old items, the least share that they must have in common
 STEADY = 0.1  # a smaller change of size is none
 
 
@@ -42,7 +42,7 @@ def _are_row_numbers(ids: np.ndarray) -> bool:
 def inherited_numbers(earlier: np.ndarray, labels: np.ndarray, k: int, k_before: int) -> np.ndarray:
     """Each cluster's number: that of the earlier one that it continues, or else one that was never used."""
     shared = _shared(earlier, labels, k_before, k)
-    least = HEIR * np.minimum(shared.sum(1, keepdims=True), np.bincount(labels, minlength=k))
+    least = HEIR * np.maximum(shared.sum(1, keepdims=True), shared.sum(0))
     before, now = linear_sum_assignment(shared := shared * (shared >= least), maximize=True)
     numbers = np.full(k, -1)
     numbers[now] = np.where(shared[before, now] > 0, before, -1)

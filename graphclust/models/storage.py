@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 import torch
-from safetensors import safe_open
-from safetensors.torch import save
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
 
 from graphclust.atomic import write_whole
 from graphclust.errors import InputError
@@ -18,6 +18,7 @@ from graphclust.preprocessing.stage import Estimator, fitted_state
 FORMAT = 2
 FORMAT_KEY = "graphclust_format"
 # The JSON is stored as bytes, since safetensors limits the size of its header.
+COPIED_UP_TO = 2**26
 MANIFEST = "manifest"
 _PLAIN = (type(None), str, int, float, list, tuple, dict, np.number, np.bool_, np.ndarray)
 
@@ -29,7 +30,14 @@ def write_model(model: Estimator, path: Path) -> None:
     """An earlier file at `path` stays whole until the new one is."""
     tensors: Tensors = {}
     tensors[MANIFEST] = _as_bytes(np.frombuffer(json.dumps(_pack(model, tensors)).encode(), np.uint8))
-    write_whole(path, save(tensors, {FORMAT_KEY: str(FORMAT)}))
+
+    def write(file: Path) -> None:
+        try:
+            save_file(tensors, file, {FORMAT_KEY: str(FORMAT)})
+        except SafetensorError as error:  # such as a full disk
+            raise OSError(f"{path} cannot be written: {error}") from None
+
+    write_whole(path, write)
 
 
 def read_model(path: Path, build: Build) -> tuple[Any, int]:
@@ -49,7 +57,13 @@ def class_name(estimator: type) -> tuple[str | None, str]:
 
 
 def _as_bytes(array: np.ndarray) -> torch.Tensor:
-    return torch.from_numpy(np.ascontiguousarray(array).reshape(-1).view(np.uint8).copy())
+    """Only a table of fractions goes uncopied, since safetensors refuses two tensors that share their memory."""
+    flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    return torch.from_numpy(
+        flat
+        if flat.size > COPIED_UP_TO and flat.flags.writeable and array.ndim == 2 and array.dtype.kind == "f"
+        else flat.copy()
+    )
 
 
 def _pack(value: Any, tensors: Tensors) -> Any:

@@ -36,17 +36,24 @@ def preferences(counts: np.ndarray, members: np.ndarray | sp.csr_array, by_mix: 
     return np.log(parts / parts.sum(2, keepdims=True)).reshape(flow.shape)
 
 
-def refined(kinds: Sequence[sp.csr_array], members: np.ndarray, by_mix: bool = True) -> np.ndarray:
-    """Items x clusters: the probabilities after some rounds of mean-field inference from `members`."""
+def refined(kinds: Sequence[sp.csr_array], members: np.ndarray, by_mix: bool = True, held: bool = False) -> np.ndarray:
+    """Items x clusters: the probabilities after some rounds of mean-field inference from `members`.
+
+    If they are `held`, they rest on other evidence too, and so are the prior.
+    """
+    prior = np.log(members + 1e-3) if held else None
     for _ in range(ROUNDS):
         counts = ties(kinds, members)
-        scores = counts @ preferences(counts, members, by_mix).T + np.log(members.mean(0) + 1e-9)
+        scores = counts @ preferences(counts, members, by_mix).T + (
+            np.log(members.mean(0) + 1e-9) if prior is None else prior
+        )
         members = (members + softmax(scores, 1)) / 2  # half a step, since all items move at once
     return members
 
 
 def information(flow: np.ndarray) -> float:
     """The nats that the links' sources' clusters tell of their targets', over all links, beyond what chance gives."""
+    flow = flow.astype(float)
     expected = np.outer(flow.sum(1), flow.sum(0)) / (flow.sum() + 1e-300)
     chance = np.minimum(expected, 0.5).sum()
     return max(0.0, float(xlogy(flow, flow / (expected + 1e-300)).sum() - chance))

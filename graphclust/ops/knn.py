@@ -5,14 +5,16 @@ import math
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from graphclust.ops.dense import Matrix, matmul, squared_norms
 from graphclust.ops.device import block_rows
+from graphclust.ops.kmeans import lloyd
 from graphclust.ops.sparse import Pattern, Sparse, offsets_of
 
 EXACT_UP_TO = 40_000  # rows, on a CPU
-PROBED_CELLS = 4
-_GROUP = 16
+CELL, PROBED_CELLS, TRAINED_ON = 512, 6, 24  # rows; cells searched for each row; rows for each cell's centre
+_GROUP, _LANES = 16, 16
 
 
 def nearest_neighbours(x: Matrix, count: int) -> tuple[Tensor, Tensor]:
@@ -54,21 +56,43 @@ def _largest_in_columns(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
 
 def _approximate(x: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    import faiss
+    """Inverted lists: the rows are cut into cells by k-means, and each searches the few cells that lie nearest to it."""
+    n, start = len(x), torch.Generator().manual_seed(0)
+    sample = x[torch.randperm(n, generator=start)[: n // CELL * TRAINED_ON]]
+    centres = lloyd(sample, sample[None, : max(PROBED_CELLS, n // CELL)], 6)[0][0]
+    probed = nearest_rows(centres, x, PROBED_CELLS)[0].int()
+    members = probed[:, 0].argsort().split(probed[:, 0].bincount(minlength=len(centres)).tolist())
+    found, distances = torch.arange(n)[:, None].repeat(1, count), torch.full((n, count), math.inf)
+    for cell in members:  # first each row's own cell, which mostly holds its nearest
+        if len(cell) > 1:
+            near, apart = nearest_rows(x[cell], x[cell], some := min(count, len(cell) - 1), torch.arange(len(cell)))
+            found[cell, :some], distances[cell, :some] = cell[near], apart
+    others = probed[:, 1:].flatten()
+    visitors = (others.argsort() // (PROBED_CELLS - 1)).split(others.bincount(minlength=len(centres)).tolist())
+    for cell, all_rows in zip(members, visitors, strict=True):
+        for part in cell.split(_LANES * 256) if len(cell) else ():
+            _visit(x, part, all_rows, found, distances)
+    return found, distances
 
-    points, cells = x.numpy(), math.isqrt(len(x))
-    faiss.omp_set_num_threads(torch.get_num_threads())
-    index = faiss.index_factory(x.shape[1], f"IVF{cells},Flat")
-    inverted = faiss.extract_index_ivf(index)
-    inverted.nprobe, inverted.cp.max_points_per_centroid = PROBED_CELLS, 40
-    index.train(points)
-    index.add(points)
-    distances, found = (torch.from_numpy(part) for part in index.search(points, count + 1))
-    own = torch.arange(len(x))[:, None]
-    # A row may not find itself among its duplicates, and -1 marks a search that came up short.
-    unusable = (found == own) | (found < 0)
-    distances, position = distances.masked_fill_(unusable, math.inf).topk(count, largest=False)
-    return found.where(~unusable, own).gather(1, position), distances
+
+def _visit(x: Tensor, cell: Tensor, visitors: Tensor, found: Tensor, distances: Tensor) -> None:
+    """Updates the visitors' nearest by the rows of one cell.
+
+    topk is slow, so only the best of each of a few lanes competes. Its place rides in the last 8 bits of its score.
+    """
+    spare, origin = -len(cell) % _LANES, x[cell].mean(0)
+    points, cell = pad(x[cell] - origin, (0, 0, 0, spare)), pad(cell, (0, spare))
+    offsets = pad(squared_norms(points[: len(cell) - spare]) / -2, (0, spare), value=-1e37)
+    places = torch.arange(len(cell) // _LANES, dtype=torch.int32)[:, None]
+    for rows in visitors.split(max(1, 2**20 // len(cell))) if len(visitors) else ():
+        queries, before = x.index_select(0, rows) - origin, distances.index_select(0, rows)
+        bits = matmul(queries, points.T, offsets).view(torch.int32).view(len(rows), -1, _LANES)
+        best = bits.bitwise_and_(-256).bitwise_or_(places).view(torch.float32).amax(1)
+        apart = (squared_norms(queries)[:, None] - 2 * best).clamp_(min=0).masked_fill_(best < -1e36, math.inf)
+        better = (apart.amin(1) < before[:, -1]).nonzero()[:, 0]
+        rows, near = rows[better], (best[better].view(torch.int32) & 255) * _LANES + torch.arange(_LANES)
+        distances[rows], kept = torch.cat([before[better], apart[better]], 1).topk(found.shape[1], largest=False)
+        found[rows] = torch.cat([found[rows], cell.take(near)], dim=1).gather(1, kept)
 
 
 def choices(found: Tensor, kept: Tensor) -> Sparse:

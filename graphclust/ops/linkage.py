@@ -77,7 +77,10 @@ def by_size(labels: np.ndarray) -> np.ndarray:
 def indicator(labels: np.ndarray, k: int | None = None) -> sp.csr_array:
     """Items x clusters."""
     n = len(labels)
-    return sp.csr_array((np.ones(n, np.float32), labels, np.arange(n + 1)), shape=(n, k or labels.max() + 1))
+    return sp.csr_array(
+        (np.ones(n, np.float32), labels.astype(np.int32), np.arange(n + 1, dtype=np.int32)),
+        shape=(n, k or labels.max() + 1),
+    )
 
 
 def members_of(labels: np.ndarray) -> list[np.ndarray]:

@@ -20,7 +20,7 @@ def leading_eigenvectors(
     With `both_ends`, half of them are the smallest.
     τ is `regularisation` times the mean degree. The result depends on no seed.
     """
-    n, degrees = len(adjacency), adjacency.row_sums()
+    n, degrees = len(adjacency), adjacency.with_values(adjacency.values.abs()).row_sums()
     scale = inverse(degrees + regularisation * degrees.mean()).sqrt()
     matrix = adjacency.scaled(scale, scale)
     if n <= max(DENSE_UP_TO, 2 * count):

@@ -177,6 +177,15 @@ def _most_stable(data: Data, diffusion: Diffusion) -> Choice:
     best = ks[smoothed.argmax()]
     if np.mean(trials[peak := ks[values.argmax()]], 0)[1] > rules.AGREED:
         best = max(range(round(peak / 1.12), min(most, round(peak * 1.12)) + 1, 1 + peak // 50), key=value)
+    # Finer clusters that the views differ on are only a little more stable than those they all find, such as islands
+    # of rare combinations around them.
+    unanimous = [
+        k
+        for k in sorted(trials)
+        if np.mean(trials[k], 0)[1] > rules.UNANIMOUS and value(k) > rules.NEARLY * value(best)
+    ]
+    if unanimous and np.mean(trials[best], 0)[1] < rules.NEARLY:
+        best = unanimous[-1]
     stability, agreement = np.transpose([np.mean(trials[k], 0) for k in sorted(trials)]).tolist()
     evidence: dict[str, Any] = {"k": sorted(trials), "stability": stability, "agreement": agreement}
     return Choice(best, "the clusters that walks stay in and that several views agree on", evidence)

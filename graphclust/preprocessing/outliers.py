@@ -17,6 +17,7 @@ from graphclust.preprocessing import rules
 from graphclust.preprocessing.stage import Stage
 
 PROTOTYPES, ITEMS_FOR_EACH, SAMPLE = 64, 30, 4000
+WITNESSES, UNKNOWN = 30, 4.0
 OFTEN_EMPTY = 0.2  # a column that so many rows leave empty is not missed
 
 
@@ -39,14 +40,18 @@ class Outliers(Stage):
         measures = self._measures(distances, labels, counts)
         self.usual_, high = np.quantile(measures, [0.5, 0.84], axis=0)
         self.spread_ = np.maximum(high - self.usual_, measures.std(0) / 2 + 1e-6)
-        return self._largest(measures)
+        self.needs_links_ = bool(not self.layout_ and counts is not None and np.mean(~counts.any(1)) < OFTEN_EMPTY / 4)
+        return self._largest(measures, counts)
 
     def score(self, data: Data, labels: np.ndarray, counts: np.ndarray | None) -> np.ndarray:
         distances = self._distances(*self._rows(data), labels) if self.layout_ else None
-        return self._largest(self._measures(distances, labels, counts))
+        return self._largest(self._measures(distances, labels, counts), counts)
 
-    def _largest(self, measures: np.ndarray) -> np.ndarray:
-        return ((measures - self.usual_) / self.spread_).max(1).astype(np.float32)
+    def _largest(self, measures: np.ndarray, counts: Any) -> np.ndarray:
+        scores = ((measures - self.usual_) / self.spread_).max(1).astype(np.float32)
+        if self.needs_links_:  # nothing at all is known of an item that lacks them
+            scores[~counts.any(1)] = UNKNOWN
+        return scores
 
     def _measures(self, distances: np.ndarray | None, labels: np.ndarray, counts: np.ndarray | None) -> np.ndarray:
         measures = []
@@ -57,8 +62,11 @@ class Outliers(Stage):
             logs = self.preferences_
             logs = logs - (np.exp(logs) * logs).sum(1, keepdims=True)
             variance = (np.exp(logs) * logs**2).sum(1).mean()
-            surprise = -np.einsum("ij,ij->i", counts, np.take(logs.astype(np.float32), labels, 0, mode="clip"))
-            measures.append(surprise / np.sqrt(variance * counts.sum(1) + 1e-9))
+            surprise = np.empty(len(labels))
+            for cluster, rows in enumerate(members_of(labels)):
+                surprise[rows] = -counts[rows] @ logs[min(cluster, len(logs) - 1)].astype(np.float32)
+            degrees = counts.sum(1)  # a hub's many links are not so many independent witnesses
+            measures.append(surprise / np.sqrt(variance * degrees * (1 + degrees / WITNESSES) + 1e-9))
         return np.column_stack(measures or [np.zeros(len(labels))])
 
     def _fit_prototypes(self, data: Data, labels: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from torch import Tensor
 from graphclust.data import Data
 from graphclust.data.convert import COMPONENTS, NEIGHBOURS, compared
 from graphclust.ops.block_model import preferences, ties
-from graphclust.ops.dense import matmul
+from graphclust.ops.dense import SOME_ROWS, matmul
 from graphclust.ops.discriminant import discriminant, evidence_weights
 from graphclust.ops.knn import nearest_rows
 from graphclust.ops.sparse import inverse
@@ -50,7 +50,7 @@ class Placement(Stage):
         self.units_ = {kind: float(part.data.mean()) if part.nnz else 1.0 for kind, part in _links(data).items()}
         self.groups_ = {kind: (names, part.sign().T @ members) for kind, (part, names) in data.groups().items()}
         labels, tested = torch.from_numpy(self.labels_[kept]).long(), kept[:TESTED]
-        own, votes = torch.zeros(len(tested), k), self._fitted_votes(data, members, tested)
+        own, votes = torch.zeros(len(tested), k), self._fitted_votes(_links(data), members, tested)
         self.reduction_ = self.points_ = None
         if data.has_features and (self.use_features or data.is_vectors):
             self.reduction_ = Reduction(n_components=self.n_components, device=self.device)
@@ -89,8 +89,12 @@ class Placement(Stage):
         whole, members = (data, self._members(rows)) if fitted else self._with_fitted(data)
         if self.reading_ is not None:
             return self._ties(whole, members)[rows]
-        votes = self._fitted_votes(data, members, rows) if fitted else self._new_votes(whole, members)
-        return torch.cat(votes, dim=1)[: data.n_items].numpy()
+        if not fitted:
+            return torch.cat(self._new_votes(whole, members), dim=1)[: data.n_items].numpy()
+        counts, links = np.empty((data.n_items, len(self.units_) * members.shape[1]), np.float32), _links(data)
+        for block in np.array_split(rows, 1 + len(rows) // SOME_ROWS):
+            counts[block] = torch.cat(self._fitted_votes(links, members, block), dim=1).numpy()
+        return counts
 
     def _with_fitted(self, data: Data) -> tuple[Data, sp.csr_array]:
         """The data with the fitted items that it links to, and `_members` of that."""
@@ -117,7 +121,7 @@ class Placement(Stage):
     def _members(self, found: np.ndarray) -> sp.csr_array:
         """Items x clusters, with a 1 for each item that is a fitted one."""
         rows = np.flatnonzero(found >= 0)
-        entries = np.ones(len(rows), np.float32), (rows, self.labels_[found[rows]])
+        entries = np.ones(len(rows), np.float32), np.stack([rows, self.labels_[found[rows]]]).astype(np.int32)
         return sp.csr_array(entries, shape=(len(found), len(self.shares_)))
 
     def _sample(self) -> np.ndarray:
@@ -127,10 +131,10 @@ class Placement(Stage):
             kept[np.flatnonzero(labels == cluster)[:KEPT_OF_EACH]] = True
         return order[kept]
 
-    def _fitted_votes(self, data: Data, members: sp.csr_array, rows: np.ndarray) -> list[Tensor]:
+    def _fitted_votes(self, kinds: dict[str, sp.csr_array], members: sp.csr_array, rows: np.ndarray) -> list[Tensor]:
         """The votes that fitted items would get as new ones, so without their own."""
         votes = []
-        for kind, links in _links(data).items():
+        for kind, links in kinds.items():
             links = links[rows] / self.units_[kind]
             if kind not in self.groups_:
                 votes.append(links @ members)

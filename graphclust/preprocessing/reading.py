@@ -13,6 +13,7 @@ from torch import Tensor
 from graphclust.data import Data, Graph
 from graphclust.data.convert import as_edges
 from graphclust.data.validation import undirected
+from graphclust.errors import InputError
 from graphclust.ops.block_model import as_counts, information
 from graphclust.ops.dense import unit_rows
 from graphclust.ops.device import CPU, seeded
@@ -79,10 +80,21 @@ def kinds_of(graph: Data, reading: Reading) -> Iterator[tuple[str, sp.csr_array]
     relations = graph.relations or {"": graph.links()}
     if len(relations) == 1 >= len(reading.weights):  # a single kind's name does not matter
         relations = {next(iter(reading.weights), ""): next(iter(relations.values()))}
+    if not relations.keys() & (reading.weights or [""]) and any(links.nnz for links in relations.values()):
+        raise InputError(
+            f"The model was fitted on edges of the kinds {', '.join(reading.weights)}, and these are of none. "
+            "Give them a column `type`, or name their file's kind, as in dataset.edges.KIND=new.csv."
+        )
     for kind, weight in (reading.weights or {"": 1.0}).items():
         if weight:
             links = relations.get(kind, sp.csr_array((graph.n_items,) * 2))
-            yield kind, as_counts(links if kind in reading.directed else undirected(links))
+            yield kind, _damped(links if kind in reading.directed else undirected(links))
+
+
+def _damped(links: sp.csr_array) -> sp.csr_array:
+    """Amounts such as payments span orders of magnitude, and the few largest would be all that is seen."""
+    weights = np.log1p(links.data / np.median(links.data[:: 1 + links.nnz // 10_000])) if links.nnz else links.data
+    return as_counts(sp.csr_array((weights, links.indices, links.indptr), links.shape))
 
 
 def both_ways(graph: Data, reading: Reading) -> list[sp.csr_array]:
@@ -101,7 +113,8 @@ def link_profiles(graph: Data, reading: Reading, most: int = MOST_AXES) -> Tenso
             for kind, links in kinds_of(graph, reading)
         ]
         if len(parts) > 1 or reading.directed:  # kinds that are too sparse alone may tell something together
-            parts.append(_singular_axes(as_counts(graph.links()), most))
+            signed = (undirected(links) * graph.type_weights.get(kind, 1) for kind, links in kinds_of(graph, reading))
+            parts.append(_singular_axes(sum(signed), most))
         return unit_rows(torch.cat([*parts, torch.full((graph.n_items, 1), 1e-6)], dim=1))
 
     return reused(("profiles", graph, most, *(kind for kind, weight in reading.weights.items() if weight)), embed)
@@ -116,10 +129,10 @@ def _singular_axes(links: sp.csr_array, most: int, directed: bool = False) -> Te
 
     shuffled = np.random.default_rng(0).permutation(links.indices)
     chance = spectrum(sp.csr_array((links.data, shuffled, links.indptr), links.shape), 2)[0][-1]
-    count = FIRST_AXES
-    while (found := spectrum(links, count))[0][-1] > rules.STRUCTURED * chance and count < most:
+    count, least = FIRST_AXES, chance * (1.02 + 2 / links.shape[0] ** (2 / 3))  # as the largest of chance varies
+    while (found := spectrum(links, count))[0][-1] > least and count < most:
         count *= 2
-    values, vectors = (part[..., : max(1, int((found[0] > rules.STRUCTURED * chance).sum()))] for part in found)
+    values, vectors = (part[..., : max(1, int((found[0] > least).sum()))] for part in found)
     lengths = (values**2 - chance**2).clamp(min=0).sqrt()
     # The first holds the degrees. Alone, it only tells those who send from those who receive.
     lengths[0] = lengths[1] if len(values) > 1 else chance / 3 * directed
@@ -133,7 +146,11 @@ def _has_direction(graph: Data, links: sp.csr_array) -> bool:
     component = connected_components(links, connection="strong")[1]
     if np.mean(np.bincount(component)[component] > 1) < rules.IN_CYCLES:
         # Listing each edge from its earlier node also gives no cycles. But its paths are long, unlike those of layers.
-        return 1 < _longest_path(links) <= rules.LAYERS and link_structure(graph)[0] < rules.STRUCTURED
+        if not 1 < (steps := _longest_path(links)) <= rules.LAYERS:
+            return False
+        # Each step between layers gives one axis. Any more are communities, which run through the layers.
+        lengths = _singular_axes(_damped(links), DECIDING_AXES, directed=True).norm(dim=0)
+        return int((lengths > lengths.max() / 2).sum()) <= 2 * steps or link_structure(graph)[0] < rules.STRUCTURED
     one_way = sp.triu(links.sign() - links.sign().T, format="csr")
     scale = sp.diags_array(1 / np.sqrt((degrees := graph.degrees()) + degrees.mean() + 1e-9))
     one_way = (scale @ one_way @ scale).astype(np.float32)
@@ -175,7 +192,7 @@ def _weighed(graph: Data, reading: Reading) -> Reading:
         count = 1 if kind in reading.directed else 0.5  # an undirected edge stands in its matrix twice
         told += information(flow * count)
         communal += information(mutual * count) * (inward[kind] > 0 and reading.weights[kind] > 0)
-    strongest = max(map(abs, inward.values())) + 1e-30
+    strongest = max((abs(inward[kind]) for kind in inward.keys() - graph.type_weights), default=1) + 1e-30
     learned = {
         kind: round(float(value / strongest), 2) if abs(value) > NEGLIGIBLE * strongest else 0.0
         for kind, value in inward.items()

@@ -21,7 +21,9 @@ SMALLEST = 4  # items; fewer make no cluster
 VALLEY, VALLEY_SIGNIFICANCE = 0.35, 3.0  # the density between two clusters over theirs; standard deviations
 BRIDGE = 2.0  # fewer pairs of mutual neighbours than this do not join two clusters
 LEAKY = 0.35  # a cluster with more of its links outside is not beyond doubt
+UNEVEN_LEVELS = 4  # among categories, parts this many times smaller than the largest are just rare combinations
 STRAYS = 0.1  # nor are clusters of links that leave more of the items out
+MISPLACED = 0.05  # the most items that features may move across the borders of links
 REPRODUCED = 0.95  # the ARI between two searches
 
 # Choosing k
@@ -32,6 +34,7 @@ FINER_WORDS = 0.3  # beyond that, among texts: each rare word makes a neighbourh
 FURTHER = 20  # the search goes this far beyond twice the best k
 CONTENDERS, REPEATS = 6, 3  # so many of the best k are each tried so often
 AGREED = 0.8  # the mean ARI between views
+UNANIMOUS, NEARLY = 0.97, 0.87  # the same, for a k that wins if its evidence is nearly the best
 MODULARITY_KEPT = 0.95  # of Leiden's, when its communities are joined
 K_KEPT = 0.8  # of the best k's evidence, which an earlier run's k needs to stay
 
@@ -42,6 +45,7 @@ WHITENED = True  # whether each view also counts on k axes of one size
 CUTS = (*[(1, False)] * 3, *[(1.25, True)] * 2, (2, False), *[(3, False)] * 2, (3, True))
 RESOLUTIONS = (0.5, 1.0, 2.0)  # of Leiden
 RESOLUTIONS_ALONE, LEIDEN_ALONE = (0.5, 0.71, 1.0, 1.41, 2.0), 4  # with only links; how often each candidate counts
+FEW_COLUMNS = 16  # beside fewer, links that have communities count as they do alone
 EARLIER = 0.5  # the previous run's clusters count as this share of all other candidates
 SAMPLE = 50_000  # items in a consensus; with features, a discriminant places the rest
 

@@ -99,7 +99,9 @@ def clear_clusters(data: Data, k: int | None, x: Tensor | None = None, device: t
         border = np.unique(graph.row[near & (labels[graph.row] != labels[graph.col])])
         placed = labels.copy()
         placed[border] = matmul(x[border], weights[:-1], weights[-1]).argmax(1).cpu().numpy()
-        labels = placed if len(np.unique(placed)) > labels.max() else labels
+        # Beside links, features that would move many items know less of the borders than the links do.
+        sound = data.is_vectors or np.mean(placed != labels) < rules.MISPLACED
+        labels = placed if sound and len(np.unique(placed)) > labels.max() else labels
     return labels
 
 
@@ -120,6 +122,8 @@ def _clear_modes(data: Data, k: int | None, x: Tensor, graph: sp.coo_array) -> n
         return None
     if like_counts(data.own_features()) and sizes.max() > sizes.sum() / 2 and k is None:
         return None  # islands of near-copies among texts
+    if k is None and any(c.kind == "levels" for c in data.columns) and sizes.max() > rules.UNEVEN_LEVELS * sizes.min():
+        return None  # each combination of categories is an island
     # Gaps are all that there is to go by in a plane. In more dimensions, a part may hold clusters that touch.
     largest = (data.take(np.flatnonzero(labels == part)) for part in np.argsort(-sizes)[:3])
     return labels if len(data.feature_names) <= 2 or not any(map(has_feature_structure, largest)) else None

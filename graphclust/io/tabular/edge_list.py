@@ -69,6 +69,10 @@ def read_edge_list(table: Table, options: EdgeOptions) -> Links:
     said.append("no weights" if column is None else f"weights from column {column}")
     if ignored := list(rest.without(column, typed if any(names) else None).columns):
         said.append(f"ignored {'' if table.has_header else 'column '}{listing(ignored)}")
+        if table.has_header and options.weight is None and column is None:
+            said += [
+                f"weight={c} would use it" for c in ignored if mostly_numbers(rest, c) and not _are_times(rest, c)
+            ][:1]
         if not table.has_header and options.weight is None and any(mostly_numbers(rest, c) for c in ignored):
             said.append("numbers that look like times or row numbers are no weights, unless weight names their column")
     if repeats := len(table) - sum(part.nnz for part in kinds.values()):
@@ -76,7 +80,7 @@ def read_edge_list(table: Table, options: EdgeOptions) -> Links:
     if zeros := np.count_nonzero(weights == 0):
         said.append(f"{zeros:,} rows of weight 0 dropped")
     stands = [np.bincount(end, minlength=len(ids)) > 0 for end in codes]
-    apart = table.has_header and not (stands[0] & stands[1]).any()
+    apart = table.has_header and (options.two_sided or not roles.edge_ends(ends)) and not (stands[0] & stands[1]).any()
     said += [f"two sides, clustered together (side={ends[0]} or side={ends[1]} clusters one)"] * bool(apart)
     note, columns = "; ".join(filter(None, said)) + ids.lookalikes(), np.array(ends, object)
     return Links(kinds, ids, note, sides=columns[stands[1].astype(int)] if apart else None)

@@ -22,7 +22,7 @@ from graphclust.methods.auto.views import spectral_view, views_of
 from graphclust.models.base import Clusterer
 from graphclust.models.run import Answer, Run
 from graphclust.ops.block_model import refined
-from graphclust.ops.dense import matmul
+from graphclust.ops.dense import SOME_ROWS, matmul
 from graphclust.ops.diffusion import Walk
 from graphclust.ops.discriminant import discriminant
 from graphclust.ops.linkage import indicator
@@ -41,6 +41,7 @@ from graphclust.preprocessing.choose_k import has_structure
 from graphclust.preprocessing.consensus import consensus, led_by, support
 from graphclust.preprocessing.reading import both_ways
 from graphclust.preprocessing.separation import clear_clusters, communities, cores_of, with_strays
+from graphclust.preprocessing.structure import link_structure
 from graphclust.preprocessing.trust import Trust
 
 DOUBT = 0.95  # the share of the probability that is spread evenly where the data gives no reason for a cluster
@@ -70,26 +71,33 @@ class Auto(Clusterer):
         else:
             embedding, probabilities = _by_links(data, run)
         reading = run.stages["signal"].reading_
-        if not reading.is_plain and choices["trust"] in ("structure", "neighbours"):
+        if not reading.is_plain and choices["trust"] != "features":
             kinds, members = both_ways(given, reading), probabilities.cpu().numpy()
-            probabilities = torch.from_numpy(refined(kinds, members, reading.by_neighbours))
+            members = refined(kinds, members, reading.by_neighbours, held=choices["trust"] == "both")
+            if len(np.unique(members.argmax(1))) == k:
+                probabilities = torch.from_numpy(members)
         if not choices["structured"]:
             message = f"The data shows no cluster structure, so its {k} clusters are arbitrary."
             warnings.warn(message, NoStructureWarning, stacklevel=3)
             probabilities = probabilities * (1 - DOUBT) + DOUBT / k
         by_size = probabilities.argmax(1).bincount(minlength=k).argsort(descending=True, stable=True)
-        return Answer(embedding, probabilities[:, by_size], {"choices": choices})
+        for rows in probabilities.split(SOME_ROWS):
+            rows.copy_(rows[:, by_size])
+        return Answer(embedding, probabilities, {"choices": choices})
 
     def _by_features(self, data: Data, diffusion: Diffusion, run: Run) -> tuple[Tensor, Tensor]:
         k = run.k
         own, diffused, walk = diffusion.reduction_.transform(data), diffusion.transform(data), diffusion.walk(data)
         size = rules.SAMPLE if self.batch_size == "auto" else self.batch_size or data.n_items
-        embedding, whole, rows = leading_axes(diffused, 4 * k)[0], data.n_items <= size, np.arange(data.n_items)
+        whole, rows = data.n_items <= size, np.arange(data.n_items)
+        # Of large data it is made last, when there is room for it.
+        embedding: Any = leading_axes(diffused, 4 * k)[0] if whole or data.n_items <= rules.SAMPLE else None
         if (labels := clear_clusters(data, k, embedding, own.device) if run.start is None else run.start) is not None:
-            return embedding, _with_neighbours(labels, k, walk, own.device)
+            return leading_axes(diffused, 4 * k)[0], _with_neighbours(labels, k, walk, own.device)
 
-        steps = sp.diags_array((1 - diffusion.share_) / (data.edges().sum(1) + 1e-30)) @ data.edges()
+        steps = data.edges()
         if diffusion.share_:
+            steps = sp.diags_array((1 - diffusion.share_) / (steps.sum(1) + 1e-30)) @ steps
             steps += diffusion.share_ * diffusion.similar(data).row_normalised().to_scipy()
         if whole:
             walks = walk_ends(steps)
@@ -102,24 +110,34 @@ class Auto(Clusterer):
         found = [found for view in views.values() for found in kmeans_candidates(view, k, walks)]
         if whole and not data.is_vectors:
             found += leiden_candidates(communities(data), rows, k, walks)
+        # A few columns cannot carry all that the links know, so those then speak for themselves.
+        narrow = own.shape[1] < rules.FEW_COLUMNS and whole and not data.is_vectors
+        if narrow := narrow and link_structure(data)[0] > rules.STRUCTURED:
+            found += list(link_candidates(communities(data), rows, k, walks, data.edges().tocoo())) * rules.LEIDEN_ALONE
         found = with_earlier(found, None if run.earlier is None else run.earlier[rows])
         votes = consensus(found, k, own.device)
 
         # The views mix an item with its neighbours in fixed shares. A discriminant learns what each is worth.
-        parts = [own, diffused, walk(diffused)]
+        sample = [own[index], diffused[index], walk(diffused)[index], *([walk(votes)] if narrow else [])]
         # A mean over neighbours is small, and shrinkage would drown it unless all three had one size.
-        scales = torch.cat([inverse(part[index].std()).expand(part.shape[1]) for part in parts])
-        x = torch.cat([part[index] for part in parts], dim=1).mul_(scales)
+        scales = torch.cat([inverse(part.std()).expand(part.shape[1]) for part in sample])
+        x = torch.cat(sample, dim=1).mul_(scales)
         weights = discriminant(x, clusters := votes.argmax(1), k, self.shrinkage)
         weights[-1] += (clusters.bincount(minlength=k) + 0.1).log()
-        blocks = (weights[:-1] * scales[:, None]).split(own.shape[1])
-        placed = sum(map(matmul, parts, blocks), weights[-1]).softmax(1)
+        blocks = (weights[:-1] * scales[:, None]).split([part.shape[1] for part in sample])
+        # A walk is linear, so it may come after the weights, where there are only k columns.
+        scores = walk(matmul(diffused, blocks[2]))
+        for rows_of, *parts in zip(*(part.split(SOME_ROWS) for part in (scores, own, diffused)), strict=True):
+            rows_of += sum(map(matmul, parts, blocks), weights[-1])
         if whole:
+            placed = (scores + matmul(sample[3], blocks[3]) if narrow else scores).softmax(1)
             return embedding, support(found, votes.lerp(placed, rules.DISCRIMINANT_SHARE).argmax(1), k)
         # Outside the sample, an item has the mean support of the cluster that it is placed in.
-        typical = placed.new_zeros(k, k).index_add_(0, clusters, support(found, clusters, k))
+        typical = scores.new_zeros(k, k).index_add_(0, clusters, support(found, clusters, k))
         typical *= inverse(typical.sum(1))[:, None]
-        return embedding, led_by(matmul(placed, typical), placed.argmax(1))
+        for rows_of in scores.split(SOME_ROWS):
+            rows_of.copy_(led_by(matmul(rows_of.softmax(1), typical), rows_of.argmax(1)))
+        return leading_axes(diffused, 4 * k)[0] if embedding is None else embedding, scores
 
     def summary(self) -> list[str]:
         choices = self.choices_

@@ -14,7 +14,7 @@ from graphclust.ops.reduction import leading_axes, project
 from graphclust.ops.spectrum import leading_eigenvectors
 from graphclust.preprocessing import Diffusion, Neighbours, rules
 
-MOST_EIGENVECTORS = 128
+MOST_EIGENVECTORS, COLUMNS_AT_ONCE = 128, 32
 STEPS, BATCH, NEGATIVES, RATE, TEMPERATURE = 20, 2048, 256, 0.003, 0.5  # of the learned view
 
 
@@ -28,6 +28,10 @@ def views_of(data: Data, diffusion: Diffusion, walk: Walk, k: int, rows: Tensor)
     metric = torch.linalg.cholesky(roughness).inverse().T.float()
     smooth, axes = leading_axes(matmul(diffused[rows], metric), 8 * k)
 
+    def twice_walked() -> Tensor:
+        width = diffused.shape[1] if len(rows) == data.n_items else COLUMNS_AT_ONCE
+        return torch.cat([walk(walk(part))[rows] for part in diffused.split(width, dim=1)], dim=1)
+
     def on_both_graphs() -> Tensor:
         similar = neighbour_walk(undirected(Neighbours(device=diffusion.device).fit_transform(data), 0.5))
         step = blend(lambda: as_walk(data, own.device), lambda: similar, 1 if data.is_vectors else 0.5)
@@ -36,7 +40,7 @@ def views_of(data: Data, diffusion: Diffusion, walk: Walk, k: int, rows: Tensor)
     makers = {
         "diffused": lambda: leading_axes(diffused[rows], 4 * k)[0],
         "smooth": lambda: leading_axes(smooth, 2 * k)[0],
-        "learned": lambda: learned(smooth, project(matmul(walk(walk(diffused))[rows], metric), axes)),
+        "learned": lambda: learned(smooth, project(matmul(twice_walked(), metric), axes)),
     }
     if len(rows) == data.n_items:
         makers |= {"both graphs": on_both_graphs, "eigenvectors": lambda: spectral_view(data, walk, k, own.device)}

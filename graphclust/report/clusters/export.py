@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,14 @@ from graphclust.preprocessing.reading import choose_reading
 from graphclust.report.clusters.colours import colour
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL, EXCEL_DIGITS = 1_048_575, 16_384, 32_767, 15
-_PLAIN_NUMBER = r"^(|-?(0|[1-9]\d{0,14})(\.\d+)?)$"
+_WHOLE, _DAY = r"-?(0|[1-9]\d{0,14})", r"(19|2\d)\d\d-\d\d-\d\d"
+_TYPES = (
+    (_WHOLE, pa.int64()),
+    (rf"{_WHOLE}(\.\d+)?", pa.float64()),
+    ("(?i:true|false)", pa.bool_()),
+    (_DAY, pa.date32()),
+    (rf"{_DAY}([ T][\d:.]+)?", pa.timestamp("us")),
+)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -38,7 +46,9 @@ class Export:
 
     def csv(self) -> bytes:
         # Without the byte-order mark, Excel takes UTF-8 for the machine's own encoding.
-        return as_csv(dict(self._rows(typed=False).items())).encode("utf-8-sig")
+        commas = self.dataset.rows is not None and (self.dataset.rows.decimal or self.dataset.rows.has_decimal_commas)
+        marks = {"sep": ";", "decimal": ","} if commas in (True, ",") else {}
+        return as_csv(dict(self._rows(typed=False).items()), **marks).encode("utf-8-sig")
 
     def parquet(self) -> bytes:
         return self._rows(typed=True).to_parquet(index=False)
@@ -53,7 +63,7 @@ class Export:
             )
         with xlsxwriter.Workbook(file := io.BytesIO(), {"constant_memory": True}) as book:
             for title, frame in sheets.items():
-                _write_sheet(book.add_worksheet(title), frame)
+                _write_sheet(book, title, frame)
         return file.getvalue()
 
     def gexf(self) -> bytes:
@@ -88,16 +98,18 @@ class Export:
         )
 
     def _cells(self, table: Table, column: str, typed: bool, flat: bool) -> Any:
-        """As they were read. If they are to be `typed`, what was text in a CSV file may be a number."""
+        """As they were read. If they are to be `typed`, text may be a number, a time or true and false."""
         cells, encoded = table.columns[column], self.dataset.data.encoded
         if pa.types.is_list(cells.type):
             return table.text(column).to_numpy(zero_copy_only=False) if flat else cells.to_pandas()
         if cells.type != TEXT:
-            return pd.arrays.ArrowExtensionArray(cells)
+            flags = cells.type == pa.int8() and set(cells.unique().to_pylist()) <= {0, 1, None}
+            return pd.arrays.ArrowExtensionArray(cells.cast(pa.bool_()) if flags else cells)
         if typed and not self._holds_ids(column) and table.filled(column).any():
-            if matches(texts := table.text(column), _PLAIN_NUMBER).all():
-                for kind in (pa.int64(), pa.float64()):
-                    with suppress(pa.ArrowInvalid):
+            texts = table.text(column)
+            for pattern, kind in _TYPES:
+                with suppress(pa.ArrowInvalid):
+                    if matches(texts, f"^(|{pattern})$").all():
                         return pd.arrays.ArrowExtensionArray(pc.if_else(pc.equal(texts, ""), None, texts).cast(kind))
             parts = (encoded and encoded.plan["columns"]) or ()
             if any(
@@ -141,6 +153,7 @@ def _free(name: str, taken: Any) -> str:
 
 
 def _in_xml(cell: Any) -> Any:
+    cell = str(cell) if isinstance(cell, date) else cell
     return _NOT_IN_XML.sub("\ufffd", cell) if isinstance(cell, str) else cell
 
 
@@ -152,9 +165,10 @@ def _edges(data: Data) -> tuple[Iterator[tuple[int, int, dict[str, Any]]], bool]
 
     def each() -> Iterator[tuple[int, int, dict[str, Any]]]:
         for kind, links in kinds.items():
+            sign = -1 if data.type_weights.get(kind, 1) < 0 else 1
             links = sp.coo_array(links if directed else sp.triu(links.maximum(links.T)))
             for a, b, weight in zip(links.row.tolist(), links.col.tolist(), links.data.astype(str), strict=True):
-                yield a, b, {"weight": float(weight)} | ({"kind": _in_xml(kind)} if kind else {})
+                yield a, b, {"weight": float(weight) * sign} | ({"kind": _in_xml(kind)} if kind else {})
 
     return each(), directed
 
@@ -164,8 +178,10 @@ def _has_mutual_pairs(kinds: Any) -> bool:
     return any(0 < links.multiply(links.T).nnz < links.nnz for links in kinds.values())
 
 
-def _write_sheet(sheet: Any, frame: pd.DataFrame) -> None:
+def _write_sheet(book: Any, title: str, frame: pd.DataFrame) -> None:
     """Each cell is written as what it is, so no text becomes a formula or a link."""
+    sheet = book.add_worksheet(title)
+    formats = [book.add_format({"num_format": shown}) for shown in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")]
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, len(frame), frame.shape[1] - 1)
     sheet.set_column(0, frame.shape[1] - 1, 16)
@@ -173,7 +189,11 @@ def _write_sheet(sheet: Any, frame: pd.DataFrame) -> None:
         for column, cell in enumerate(cells):
             if pd.isna(cell) or cell == "":
                 continue
-            if not isinstance(cell, str) and abs(cell) < (10**EXCEL_DIGITS if isinstance(cell, int) else np.inf):
+            if isinstance(cell, bool):
+                sheet.write_boolean(row, column, cell)
+            elif isinstance(cell, date):
+                sheet.write_datetime(row, column, cell, formats[isinstance(cell, datetime)])
+            elif not isinstance(cell, str) and abs(cell) < (10**EXCEL_DIGITS if isinstance(cell, int) else np.inf):
                 sheet.write_number(row, column, cell)
             elif len(str(cell)) > EXCEL_CELL:
                 raise InputError(

@@ -35,10 +35,9 @@ def write_report(
     clusters = clusters_of(dataset, model.embedding_, labels, dict(zip(given["cluster"], given["name"], strict=True)))
     sample, places = profile.cluster_map(model.embedding_, labels)
     flow, tie = profile.link_flow(data, model)
-    links, kept = (
-        flow / np.maximum(flow.sum(1, keepdims=True), 1e-30),
-        verdict.kept_over_seeds(model, data, record, seeds),
-    )
+    kept, directions = verdict.kept_over_seeds(model, data, record, seeds), profile.own_flow(data, model)
+    links = flow if directions is None else directions
+    links = links / np.maximum(links.sum(1, keepdims=True), 1e-30)
     figures = {"map": plots.map_plot(places, labels[sample])} | dict(_figures(dataset, model, links))
     images = {name: plots.as_png(figure) for name, figure in figures.items()}
     confidence, scores = (100 * model.probabilities_.max(1)).round().astype(int), model.outlier_scores_.astype(float)
@@ -66,7 +65,8 @@ def write_report(
         n_points=len(sample),
         centres=plots.centres(places, labels[sample]),
         colour=colour,
-        tie=tie,
+        tie=tie if directions is None else "links",
+        by_neighbours=directions is not None,
         by_links=not data.has_features,
         images={name: base64.b64encode(image).decode() for name, image in images.items()},
     )

@@ -11,8 +11,8 @@ from graphclust.data import Data
 from graphclust.data.convert import as_graph
 from graphclust.models.base import Clusterer
 from graphclust.models.fitted import link_reading, signal_of
-from graphclust.ops.linkage import flow_between
-from graphclust.preprocessing.reading import as_read
+from graphclust.ops.linkage import flow_between, indicator
+from graphclust.preprocessing.reading import as_read, kinds_of
 
 MAP_POINTS, MAP_COMPONENTS, TSNE_FROM = 1500, 30, 30
 
@@ -40,8 +40,17 @@ def link_flow(data: Data, model: Clusterer) -> tuple[np.ndarray, str]:
         data, tie = data.without_links(), "ties between an item and its nearest neighbours"
     elif reading:
         data = as_read(data, reading)
-        tie = "ties between nodes with like links" if reading.by_neighbours else tie
+        tie = "ties between nodes that link to the same others" if reading.by_neighbours else tie
     return flow_between(model.labels_, as_graph(data).links()), tie
+
+
+def own_flow(data: Data, model: Clusterer) -> np.ndarray | None:
+    """Where clusters are of nodes with like links: the weight of the edges from each to each, but for opposing ones."""
+    if not ((reading := link_reading(model.stages_)) and reading.by_neighbours):
+        return None
+    kinds, members = dict(kinds_of(data, reading)), indicator(model.labels_)
+    friendly = [links for kind, links in kinds.items() if reading.weights.get(kind, 1) > 0] or list(kinds.values())
+    return (members.T @ sum(friendly) @ members).toarray()
 
 
 def confusion(classes: np.ndarray, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
