@@ -1,4 +1,4 @@
-from graphclust.cli.main import main
+from graphclust.cli.main import program
 
 if __name__ == "__main__":
-    main()
+    program()

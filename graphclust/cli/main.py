@@ -1,5 +1,6 @@
 """Picks the subcommand, and turns the errors that a user can act on into one line."""
 
+import gc
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -18,6 +19,14 @@ SUBCOMMANDS = {
     "predict": "place new items with a saved model",
 }
 INTERRUPTED = 130
+
+
+def program() -> None:
+    """`main` as a process of its own."""
+    try:
+        main()
+    finally:
+        gc.freeze()  # spares a last search for cycles among the many objects that torch has made
 
 
 def main(arguments: list[str] | None = None) -> None:

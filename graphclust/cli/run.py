@@ -1,6 +1,8 @@
 """The default command: one run, or a sweep."""
 
 import argparse
+import gc
+from pathlib import Path
 
 from hydra.types import RunMode
 
@@ -49,13 +51,21 @@ def _ask_hydra(composer: Composer, flags: argparse.Namespace, overrides: list[st
 
 
 def _run_one(job: Job) -> None:
+    from graphclust.experiments import shortcut
     from graphclust.experiments.loading import DatasetCache
-    from graphclust.experiments.plan import build_model
-    from graphclust.experiments.runner import run
     from graphclust.experiments.tracking import Tracker
 
-    build_model(job)  # a mistyped parameter is not worth a record
-    outcome = Tracker().track(job, run(job, DatasetCache(), verbose=True))
+    datasets = DatasetCache()
+    if (outcome := shortcut.follow(job, datasets) if Path(job.results, shortcut.FOLDER).is_dir() else None) is None:
+        gc.disable()  # all that these imports make will last, so searching it for cycles is lost time
+        try:
+            from graphclust.experiments.plan import build_model
+            from graphclust.experiments.runner import run
+        finally:
+            gc.enable()
+        build_model(job)  # a mistyped parameter is not worth a record
+        shortcut.leave(job, datasets, outcome := run(job, datasets, verbose=True))
+    outcome = Tracker().track(job, outcome)
     warn_of_tracking([outcome])
     if not outcome.ok:
         more = f" The traceback is in {outcome.folder}." if outcome.record["traceback"] and outcome.folder else ""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -12,6 +13,7 @@ Walk: TypeAlias = Callable[[Tensor], Tensor]  # x → P x, where P's rows sum to
 
 PROBES, FEW_PROBES_FROM = 16, 200_000
 WATCHED_ROWS, SETTLED = 500, 0.001
+LENGTH, LONG = 1.3, 50  # a walk's steps, times its chance to restart; steps
 
 
 def graph_walk(adjacency: Sparse) -> Walk:
@@ -40,7 +42,10 @@ def hypergraph_walk(incidence: Sparse, members: Sparse | None = None) -> Walk:
 
 def neighbour_walk(adjacency: Sparse) -> Walk:
     """D^-1 A. An isolated node stays."""
-    return adjacency.with_self_loops(adjacency.row_sums() == 0).row_normalised().__matmul__
+    sums = adjacency.row_sums()
+    if (sums == 0).any():
+        adjacency = adjacency.with_self_loops(sums == 0)
+    return adjacency.row_normalised().__matmul__
 
 
 def blend(make_first: Callable[[], Walk], make_second: Callable[[], Walk], share: float) -> Walk:
@@ -51,17 +56,30 @@ def blend(make_first: Callable[[], Walk], make_second: Callable[[], Walk], share
     return lambda x: first(x).lerp_(second(x), share)
 
 
-def diffuse(walk: Walk, x: Tensor, restart: float) -> Tensor:
+def diffuse(walk: Walk, x: Tensor, restart: float, reversible: bool = False) -> Tensor:
     """Personalised PageRank: H ← (1 − restart) P H + restart X, for as long as most walks last.
 
-    Where walks mix quickly, H settles long before that, and the steps end there.
+    Where walks mix quickly, H settles long before that, and the steps end there. A long `reversible` walk has
+    real eigenvalues, so Chebyshev's polynomials give the same with about a third of the steps.
     """
+    if reversible and (steps := int(LENGTH / restart)) > LONG:
+        return _by_chebyshev(walk, x, np.append(np.full(steps, restart), 1) * (1 - restart) ** np.arange(steps + 1))
     h, watched = x, slice(None, None, max(1, len(x) // WATCHED_ROWS))
-    for _ in range(int(1.3 / restart)):
+    for _ in range(int(LENGTH / restart)):
         before, h = h[watched].clone(), walk(h).lerp_(x, restart)
         if (h[watched] - before).norm() <= SETTLED * before.std(0, correction=0).norm() * len(before) ** 0.5:
             break
     return h
+
+
+def _by_chebyshev(walk: Walk, x: Tensor, powers: np.ndarray) -> Tensor:
+    """Σ_t powers[t] P^t x, by Clenshaw's recurrence."""
+    terms = np.polynomial.chebyshev.poly2cheb(powers).astype(float)
+    terms = terms[: np.count_nonzero(np.abs(terms[::-1]).cumsum() > 2 * SETTLED)]
+    last, before = x * terms[-1], torch.zeros_like(x)
+    for term in terms[-2:0:-1]:
+        last, before = before.neg_().add_(walk(last), alpha=2).add_(x, alpha=term), last
+    return walk(last).sub_(before).add_(x, alpha=terms[0])
 
 
 def strandedness(walk: Walk, n: int, device: torch.device) -> Tensor:

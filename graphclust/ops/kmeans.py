@@ -11,6 +11,7 @@ from graphclust.ops.device import block_rows
 from graphclust.ops.linkage import renumbered
 
 SAMPLE, REFINED_ON = 20_000, 300_000  # rows that the restarts compete on, and that the winner is then refined on
+SEEDING_ROUNDS = 128  # about; with more centres than this, each round places several
 MAX_STEPS, REFINING_STEPS, TOLERANCE = 100, 10, 1e-5
 
 
@@ -99,14 +100,17 @@ def _seed_centres(x: Matrix, k: int, runs: int, squared: bool) -> Tensor:
         squares = (norms[rows].view(-1, 1) + norms).sub_(products, alpha=2).clamp_(min=0).view(*rows.shape, n)
         return squares if squared else squares.sqrt_()
 
-    chosen = [torch.randint(n, (runs,), device=x.device)]
-    nearest = distances_to(chosen[0])
-    for _ in range(k - 1):
+    chosen = [torch.randint(n, (runs, 1), device=x.device)]
+    nearest, together = distances_to(chosen[0])[:, 0], -(-k // SEEDING_ROUNDS)
+    left = k - 1
+    while left:
+        count = min(together, 1 + left // 32)  # the last few would land in one cluster
+        left -= count
         cumulative = nearest.double().cumsum(1)
-        draws = torch.rand(runs, trials, device=x.device) * cumulative[:, -1:]
+        draws = torch.rand(runs, count * trials, device=x.device) * cumulative[:, -1:]
         candidates = torch.searchsorted(cumulative, draws).clamp_(max=n - 1)
         options = torch.minimum(distances_to(candidates), nearest[:, None])
-        best = options.sum(2).argmin(1)
-        chosen.append(candidates[run, best])
-        nearest = options[run, best]
-    return x[torch.stack(chosen, 1).flatten()].to_dense().view(runs, k, -1)
+        best = options.sum(2).view(runs, count, trials).argmin(2) + trials * torch.arange(count, device=x.device)
+        chosen.append(candidates.gather(1, best))
+        nearest = options[run[:, None], best].amin(1)
+    return x[torch.cat(chosen, 1).flatten()].to_dense().view(runs, k, -1)

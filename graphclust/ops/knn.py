@@ -10,6 +10,7 @@ from torch.nn.functional import pad
 from graphclust.ops.dense import Matrix, matmul, squared_norms
 from graphclust.ops.device import block_rows
 from graphclust.ops.kmeans import lloyd
+from graphclust.ops.reuse import reused
 from graphclust.ops.sparse import Pattern, Sparse, offsets_of
 
 EXACT_UP_TO = 40_000  # rows, on a CPU
@@ -56,7 +57,7 @@ def _largest_in_columns(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
 
 
 def _approximate(x: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """Inverted lists: the rows are cut into cells by k-means, and each searches the few cells that lie nearest to it."""
+    """Inverted lists: k-means cuts the rows into cells, and each row searches the few cells nearest to it."""
     n, start = len(x), torch.Generator().manual_seed(0)
     sample = x[torch.randperm(n, generator=start)[: n // CELL * TRAINED_ON]]
     centres = lloyd(sample, sample[None, : max(PROBED_CELLS, n // CELL)], 6)[0][0]
@@ -117,6 +118,10 @@ def choices_of_copies(found: Tensor, kept: Tensor, position: np.ndarray) -> Spar
 
 def undirected(chosen: Sparse, one_sided: float = 1.0) -> Sparse:
     """A pair who chose each other weighs 1, and any other pair `one_sided`."""
-    n, rows, columns = len(chosen), chosen.rows, chosen.columns
-    pairs, votes = torch.cat([rows * n + columns, columns * n + rows]).unique(return_counts=True)
-    return Sparse.from_entries(pairs // n, pairs % n, torch.where(votes > 1, 1.0, one_sided), (n, n))
+
+    def count_votes() -> Sparse:
+        links = chosen.to_scipy()  # SciPy transposes by counting, several times as fast as torch sorts
+        return Sparse.from_scipy(links + links.T, chosen.device)
+
+    votes = reused(("votes", chosen), count_votes)
+    return votes.with_values(torch.where(votes.values > 1, 1.0, one_sided))

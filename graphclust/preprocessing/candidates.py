@@ -33,9 +33,14 @@ def kmeans_candidates(view: Tensor, k: int, walks: sp.coo_array) -> Iterator[np.
     # With its first k axes at one size, a small cluster's axis counts as a large one's.
     first = leading_axes(view, k)[0]
     for x in (view, leading_axes(first / first.std(0).clamp(min=1e-6), k)[0])[: 1 + rules.WHITENED]:
-        for multiple, by_cut in rules.CUTS:
+        for multiple, by_cut in rules.CUTS[: -(-len(rules.CUTS) * rules.ALL_CUTS_UP_TO // k)]:
             count = k if multiple == 1 else max(k, min(int(multiple * k) + 1, len(x) // 2))
-            yield _joined(kmeans_labels(x, count, 4 if multiple == 1 else 1, ROWS, STEPS), k, walks, by_cut)
+            yield _joined(
+                kmeans_labels(x, count, 4 if multiple == 1 and k <= 2 * rules.ALL_CUTS_UP_TO else 1, ROWS, STEPS),
+                k,
+                walks,
+                by_cut,
+            )
 
 
 def leiden_candidates(search: Communities, rows: np.ndarray, k: int, walks: sp.coo_array) -> Iterator[np.ndarray]:

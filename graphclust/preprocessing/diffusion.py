@@ -53,12 +53,16 @@ class Diffusion(Stage):
         self.restart_ = min(1.0, self.restart + self.share_ * SIMILARITY_RESTART)
         if self.reduction_.on_manifold(data):
             self.restart_ = self.restart * MANIFOLD_RESTART
-        diffused = diffuse(self.walk(data), self.reduction_.transform(data), self.restart_)
+        diffused = self._diffused(data)
         self.evenness_ = evenness(diffused)
         return self._with_own(diffused, data)
 
     def _transform(self, data: Data) -> Tensor:
-        return self._with_own(diffuse(self.walk(data), self.reduction_.transform(data), self.restart_), data)
+        return self._with_own(self._diffused(data), data)
+
+    def _diffused(self, data: Data) -> Tensor:
+        # A blend of two walks is not reversible.
+        return diffuse(self.walk(data), self.reduction_.transform(data), self.restart_, self.share_ in (0, 1))
 
     def similar(self, data: Data) -> Sparse:
         """The undirected graph of similar items."""

@@ -43,6 +43,7 @@ VIEWS = ("diffused", "smooth", "learned", "both graphs", "eigenvectors")
 WHITENED = True  # whether each view also counts on k axes of one size
 # For each view: the pieces as a multiple of k, and whether they are joined by the cut or by average linkage.
 CUTS = (*[(1, False)] * 3, *[(1.25, True)] * 2, (2, False), *[(3, False)] * 2, (3, True))
+ALL_CUTS_UP_TO = 100  # clusters. With more, fewer cuts are made, so that time stays linear in k
 RESOLUTIONS = (0.5, 1.0, 2.0)  # of Leiden
 RESOLUTIONS_ALONE, LEIDEN_ALONE = (0.5, 0.71, 1.0, 1.41, 2.0), 4  # with only links; how often each candidate counts
 FEW_COLUMNS = 16  # beside fewer, links that have communities count as they do alone

@@ -184,8 +184,12 @@ def modes(pieces: np.ndarray, graph: sp.coo_array, x: np.ndarray) -> np.ndarray:
     rows = members_of(pieces)
     sizes, volumes = np.bincount(pieces), flow.sum(1) + 1e-9
     untested = flow / np.outer(volumes, volumes) * (1 - np.eye(len(flow)))
-    while untested.flat[best := untested.argmax()] > 0:
-        a, b = pair = list(divmod(int(best), len(flow)))
+    bounds = untested.max(1)  # each pair is at most the bound of one of its rows
+    while bounds[a := int(bounds.argmax())] > 0:
+        if untested[a, b := int(untested[a].argmax())] < bounds[a]:
+            bounds[a] = untested[a, b]
+            continue
+        a, b = pair = sorted([a, b])
         untested[a, b] = untested[b, a] = 0
         sound = sizes[pair].min() >= rules.SMALLEST and (flow[pair, pair] >= (1 - rules.LEAKY) * volumes[pair]).all()
         if sound and _has_gap(x[rows[a]], x[rows[b]], flow[a, b] < rules.BRIDGE):
@@ -196,6 +200,7 @@ def modes(pieces: np.ndarray, graph: sp.coo_array, x: np.ndarray) -> np.ndarray:
         flow[b] = flow[:, b] = untested[b] = untested[:, b] = 0
         untested[a] = untested[:, a] = flow[a] / volumes / volumes[a]  # a larger part gives each test more to go by
         untested[a, a] = 0
+        bounds[a] = untested[a].max()
     return renumbered(owners[pieces])
 
 
