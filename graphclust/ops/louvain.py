@@ -11,19 +11,16 @@ from graphclust.ops.linkage import renumbered
 
 ROUNDS_UP, ROUNDS_DOWN, ROUNDS_IF_SMALL = 3, 8, 20
 SMALL, SETTLED = 5000, 0.005  # nodes; the share of them that still move
-PIECES = 1500
 TURN_ENTRIES = 2**21
 
 
-def louvain(adjacency: sp.csr_array, weights: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's community, and its piece: what it was part of on the first level with few enough nodes."""
-    n = len(weights)
-    labels = moved(adjacency, weights, np.arange(n), rng, ROUNDS_UP)
-    if labels.max() + 1 == n:
-        return labels, labels
-    above, pieces = louvain(between(adjacency, labels), np.bincount(labels, weights), rng)
-    few = np.count_nonzero(np.diff(adjacency.indptr)) <= PIECES
-    return moved(adjacency, weights, above[labels], rng, ROUNDS_DOWN), np.arange(n) if few else pieces[labels]
+def louvain(adjacency: sp.csr_array, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each node's community."""
+    labels = moved(adjacency, weights, np.arange(len(weights)), rng, ROUNDS_UP)
+    if labels.max() + 1 == len(weights):
+        return labels
+    above = louvain(between(adjacency, labels), np.bincount(labels, weights), rng)
+    return moved(adjacency, weights, above[labels], rng, ROUNDS_DOWN)
 
 
 def moved(

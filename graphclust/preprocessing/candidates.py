@@ -10,6 +10,7 @@ from torch import Tensor
 from graphclust.ops.communities import Communities
 from graphclust.ops.kmeans import kmeans_labels
 from graphclust.ops.linkage import by_size, flow_between, indicator, joined, renumbered
+from graphclust.ops.louvain import between
 from graphclust.ops.reduction import leading_axes
 from graphclust.preprocessing import rules
 
@@ -50,19 +51,22 @@ def leiden_candidates(search: Communities, rows: np.ndarray, k: int, walks: sp.c
 
 
 def link_candidates(
-    search: Communities, rows: np.ndarray, k: int, walks: sp.coo_array, edges: sp.coo_array
+    search: Communities, rows: np.ndarray, k: int, walks: sp.coo_array, edges: sp.csr_array
 ) -> Iterator[np.ndarray]:
-    """The same for data with nothing but `edges`.
-
-    Walks keep small, tight communities apart and join large ones. So the k largest also take in the others, and
-    they are also joined for the best modularity.
-    """
+    """The same for data with nothing but `edges`."""
     for pieces in _communities(search, rows, k, rules.RESOLUTIONS_ALONE):
-        yield _joined(_lumped(pieces, k), k, walks, False)
-        ties = sp.csr_array((edges.data, (pieces[edges.row], pieces[edges.col])), (pieces.max() + 1,) * 2)
-        yield np.where(pieces < k, pieces, ties[:, :k].argmax(1)[pieces])
-        pieces = np.minimum(pieces, 10 * k + 200)
-        yield joined(flow_between(pieces, edges), k, by="modularity")[pieces]
+        yield from joined_three_ways(pieces, k, walks, edges)
+
+
+def joined_three_ways(pieces: np.ndarray, k: int, walks: sp.coo_array, edges: sp.csr_array) -> Iterator[np.ndarray]:
+    """`pieces` are numbered by size. Walks keep small, tight ones apart and join large ones.
+
+    So the k largest also take in the others, and the pieces are also joined for the best modularity.
+    """
+    yield _joined(_lumped(pieces, k), k, walks, False)
+    yield np.where(pieces < k, pieces, between(edges, pieces)[:, :k].argmax(1)[pieces])
+    pieces = np.minimum(pieces, 10 * k + 200)
+    yield joined(flow_between(pieces, edges), k, by="modularity")[pieces]
 
 
 def _communities(search: Communities, rows: np.ndarray, k: int, resolutions: Sequence[float]) -> list[np.ndarray]:

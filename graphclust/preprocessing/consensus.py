@@ -1,5 +1,6 @@
 """One clustering from many (after Huang, Wang, Lai 2018). No items x items matrix is held."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,13 +20,15 @@ MOST_AXES = 192
 
 def consensus(found: Sequence[np.ndarray], k: int, device: torch.device) -> Tensor:
     """Items x k: how the candidates vote for each cluster of their consensus."""
-    members = _members(found)
+    members, counts = _members(found)
     sample = members[torch.randperm(members.shape[0])[: max(ROWS, 10 * k)].numpy()]
     # A cluster counts for as much as the other candidates leave it whole.
     shared = sp.csr_array(sample.T @ sample)
     shares = shared.data / np.repeat(shared.diagonal(), np.diff(shared.indptr))
-    entropy = sp.csr_array((-shares * np.log2(shares), shared.indices, shared.indptr), shared.shape).sum(1) / len(found)
-    weights = np.exp(-(entropy - entropy.min()) / rules.ENTROPY_SCALE)
+    entropy = (
+        sp.csr_array((-shares * np.log2(shares), shared.indices, shared.indptr), shared.shape) @ counts / len(found)
+    )
+    weights = counts * np.exp(-(entropy - entropy.min()) / rules.ENTROPY_SCALE)
 
     roots = sp.diags_array(np.sqrt(weights))
     gram, weighted = (Sparse.from_scipy(matrix, device) for matrix in (roots @ shared @ roots, members @ roots))
@@ -43,7 +46,7 @@ def consensus(found: Sequence[np.ndarray], k: int, device: torch.device) -> Tens
     labels = (points @ means.T).argmax(1).cpu().numpy()
 
     held = (members.T @ indicator(labels, k)).toarray()
-    votes = members @ (held * (weights / held.sum(1))[:, None])
+    votes = members @ (held * (weights / held.sum(1))[:, None]).astype(np.float32)
     votes = votes / votes.sum(1, keepdims=True) + indicator(labels, k) * rules.OWN_VOTE
     return torch.from_numpy(votes / votes.sum(1, keepdims=True)).float().to(device)
 
@@ -53,9 +56,9 @@ def support(found: Sequence[np.ndarray], clusters: Tensor, k: int) -> Tensor:
 
     Unweighted, this is close to the chance of being right. The weighted votes are far too sure.
     """
-    members = _members(found)
+    members, counts = _members(found)
     held = (members.T @ indicator(clusters.cpu().numpy(), k)).toarray()
-    shares = members @ (held / held.sum(1, keepdims=True).clip(min=1)) / len(found)
+    shares = members @ (held * (counts / held.sum(1).clip(min=1) / len(found))[:, None]).astype(np.float32)
     return led_by(torch.from_numpy(shares).float().to(clusters.device), clusters)
 
 
@@ -65,9 +68,17 @@ def led_by(shares: Tensor, clusters: Tensor) -> Tensor:
     return shares.div_(shares.sum(1, keepdim=True))
 
 
-def _members(found: Sequence[np.ndarray]) -> sp.csr_array:
-    """Items x all the candidates' clusters."""
-    return sp.hstack([indicator(labels) for labels in found], format="csr")
+def _members(found: Sequence[np.ndarray]) -> tuple[sp.csr_array, np.ndarray]:
+    """Items x all the candidates' clusters, and how often each is listed. It is held once."""
+    candidates, times = list({id(labels): labels for labels in found}.values()), Counter(map(id, found))
+    widths = [labels.max() + 1 for labels in candidates]
+    columns = np.empty((len(found[0]), len(candidates)), np.int32)
+    for place, (labels, first) in enumerate(zip(candidates, np.cumsum([0, *widths]), strict=False)):
+        columns[:, place] = labels + first
+    entries = np.ones(columns.size, np.float32), columns.ravel(), np.arange(len(columns) + 1) * len(candidates)
+    return sp.csr_array(entries, (len(columns), sum(widths))), np.repeat(list(times.values()), widths).astype(
+        np.float32
+    )
 
 
 def _without_slivers(similarity: np.ndarray, sizes: np.ndarray, k: int) -> np.ndarray:

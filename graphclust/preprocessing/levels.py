@@ -4,14 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 import scipy.sparse as sp
-import torch
 from scipy.cluster.hierarchy import cut_tree, fcluster, linkage
 from scipy.spatial.distance import pdist, squareform
 
-from graphclust.ops.dense import matmul, to_matrix, unit_rows
-from graphclust.ops.diffusion import graph_walk
-from graphclust.ops.linkage import edges_within, flow_between, indicator, members_of, renumbered
-from graphclust.ops.sparse import Sparse
+from graphclust.ops.communities import settled_noise
+from graphclust.ops.dense import matmul, to_matrix
+from graphclust.ops.linkage import flow_between, indicator, members_of, renumbered
 from graphclust.ops.svd import principal_axes
 from graphclust.preprocessing import rules
 
@@ -19,7 +17,6 @@ ROWS, AXES = 300, 64  # of each cluster's tree
 MOST_PARTS = 12
 APART = 1.5  # the least ratio between two levels' numbers of clusters
 CLEAR_JUMP = 1.8  # from one merge's height to the next. Within one Gaussian it is less
-PROBES, STEPS = 16, 20
 
 
 def levels_in_space(embedding: np.ndarray | sp.csr_array, labels: np.ndarray) -> np.ndarray:
@@ -37,7 +34,9 @@ def levels_by_links(adjacency: sp.csr_array, labels: np.ndarray) -> np.ndarray:
     volumes = flow.sum(1) + 1e-30
     affinity = flow / np.outer(volumes, volumes) * volumes.sum()
     return _levels(
-        labels, squareform((affinity + 1e-4) ** -0.5, checks=False), lambda parts: _settled_noise(adjacency, parts)
+        labels,
+        squareform((affinity + 1e-4) ** -0.5, checks=False),
+        lambda parts: settled_noise(adjacency, parts).numpy(),
     )
 
 
@@ -81,14 +80,3 @@ def _split(x: np.ndarray, labels: np.ndarray, growth: float) -> tuple[np.ndarray
     clear = renumbered(labels * MOST_PARTS + parts * (jumps > CLEAR_JUMP)[labels])
     enough = bool(clear.max() + 1 > growth * len(jumps))
     return clear if enough else renumbered(labels * MOST_PARTS + parts), enough
-
-
-def _settled_noise(adjacency: sp.csr_array, labels: np.ndarray) -> np.ndarray:
-    """Noise, averaged along each cluster's own edges until only the differences between its communities remain."""
-    walk = graph_walk(Sparse.from_scipy(edges_within(adjacency, labels)))
-    x, members = torch.randn(len(labels), PROBES, generator=torch.Generator().manual_seed(0)), indicator(labels)
-    for step in range(1, STEPS + 1):
-        x = walk(x).lerp_(x, 0.2)
-        if step % (STEPS // 2) == 0:  # what a whole cluster shares would swamp the rest
-            x = unit_rows(x - torch.from_numpy((members.T @ x.numpy() / members.sum(0)[:, None])[labels]))
-    return x.numpy()

@@ -60,8 +60,13 @@ def clear_communities(data: Data) -> np.ndarray | None:
         graph, search = adjacency if core.all() else adjacency[core][:, core], communities(data)
 
         def blocks_from(seed: int) -> np.ndarray | None:
-            pieces = renumbered(search.pieces(seed)[core])
-            return None if pieces.max() >= MOST_PIECES else settled(blocks(pieces, graph), graph)
+            labels = search(seed)
+            for _ in range(2 if search.large else 1):  # its pieces are rougher
+                if (pieces := renumbered(search.pieces(labels, seed)[core])).max() >= MOST_PIECES:
+                    return None
+                labels = np.zeros(data.n_items, int)
+                labels[core] = 1 + settled(blocks(pieces, graph), graph)
+            return labels[core] - 1
 
         found: list[Any] = search.each(blocks_from, range(2))
         if any(labels is None for labels in found):

@@ -25,12 +25,13 @@ from graphclust.ops.block_model import refined
 from graphclust.ops.dense import SOME_ROWS, matmul
 from graphclust.ops.diffusion import Walk
 from graphclust.ops.discriminant import discriminant
-from graphclust.ops.linkage import indicator
+from graphclust.ops.linkage import by_size, indicator
 from graphclust.ops.reduction import leading_axes
 from graphclust.ops.sparse import inverse
 from graphclust.parameters import Positive, Size
 from graphclust.preprocessing import Diffusion, Preparation, SignalChoice, rules
 from graphclust.preprocessing.candidates import (
+    joined_three_ways,
     kmeans_candidates,
     leiden_candidates,
     link_candidates,
@@ -40,7 +41,7 @@ from graphclust.preprocessing.candidates import (
 from graphclust.preprocessing.choose_k import has_structure
 from graphclust.preprocessing.consensus import consensus, led_by, support
 from graphclust.preprocessing.reading import both_ways
-from graphclust.preprocessing.separation import clear_clusters, communities, cores_of, with_strays
+from graphclust.preprocessing.separation import clear_clusters, clear_communities, communities, cores_of, with_strays
 from graphclust.preprocessing.structure import link_structure
 from graphclust.preprocessing.trust import Trust
 
@@ -113,7 +114,7 @@ class Auto(Clusterer):
         # A few columns cannot carry all that the links know, so those then speak for themselves.
         narrow = own.shape[1] < rules.FEW_COLUMNS and whole and not data.is_vectors
         if narrow := narrow and link_structure(data)[0] > rules.STRUCTURED:
-            found += list(link_candidates(communities(data), rows, k, walks, data.edges().tocoo())) * rules.LEIDEN_ALONE
+            found += list(link_candidates(communities(data), rows, k, walks, data.edges())) * rules.LEIDEN_ALONE
         found = with_earlier(found, None if run.earlier is None else run.earlier[rows])
         votes = consensus(found, k, own.device)
 
@@ -166,10 +167,19 @@ def _by_links(data: Data, run: Run) -> tuple[Tensor, Tensor]:
 
     component, core = cores_of(data)
     rows = np.flatnonzero(core | (core.sum() < 2 * k))
-    view, walks = spectral_view(data, walk, k, run.device), walk_ends(among := edges[rows][:, rows])
-    diffused = Preparation(n_clusters=k, separate=False, trust="both", device=str(run.device)).fit_transform(data)
-    found = [found for x in (view, diffused) for found in kmeans_candidates(x[rows], k, walks)]
-    found += list(link_candidates(communities(data), rows, k, walks, among.tocoo())) * rules.LEIDEN_ALONE
+    walks = walk_ends(among := edges if len(rows) == data.n_items else edges[rows][:, rows])
+    found = list(link_candidates(communities(data), rows, k, walks, among)) * rules.LEIDEN_ALONE
+    if (
+        (blocks := clear_communities(data)) is not None
+        and blocks.max() + 1 >= rules.K_KEPT * k
+        and blocks[rows].min() >= 0
+    ):
+        found += list(joined_three_ways(by_size(blocks[rows]), k, walks, among)) * rules.LEIDEN_ALONE * rules.BLOCKS
+    view = None
+    if data.n_items <= rules.VIEWS_UP_TO:
+        view = spectral_view(data, walk, k, run.device)
+        diffused = Preparation(n_clusters=k, separate=False, trust="both", device=str(run.device)).fit_transform(data)
+        found += [found for x in (view, diffused) for found in kmeans_candidates(x[rows], k, walks)]
     found = with_earlier(found, None if run.earlier is None else run.earlier[rows])
     shares = support(found, consensus(found, k, run.device).argmax(1), k).cpu().numpy()
     labels = np.full(data.n_items, -1)
@@ -180,7 +190,8 @@ def _by_links(data: Data, run: Run) -> tuple[Tensor, Tensor]:
     sizes = np.bincount(component)
     small = (sizes[component] <= data.n_items / k) & (len(sizes) >= k)
     probabilities[small] = (indicator(component).T @ probabilities / sizes[:, None])[component[small]]
-    return view, torch.from_numpy(probabilities)
+    members = torch.from_numpy(probabilities)
+    return walk(members.to(run.device)) if view is None else view, members
 
 
 def _with_neighbours(labels: np.ndarray, k: int, walk: Walk, device: torch.device) -> Tensor:
