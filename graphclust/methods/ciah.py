@@ -17,13 +17,14 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 
 from graphclust.data import Data
-from graphclust.data.convert import as_interactions
+from graphclust.data.convert import as_interactions, as_walk
 from graphclust.losses.dec import DEC, kl_divergence, soft_assignment, target_distribution
 from graphclust.losses.margin import margin_reconstruction
 from graphclust.models.base import Presets
 from graphclust.models.deep import DeepClusterer
 from graphclust.models.inputs import Inputs
 from graphclust.models.interaction_inputs import InteractionInputs, first_few
+from graphclust.models.linked import LINKS_BESIDE_LOOP, links_beside_loop
 from graphclust.models.network import Losses, Network
 from graphclust.models.run import Answer, Run
 from graphclust.models.teacher import consensus_target
@@ -50,8 +51,8 @@ PAPER: dict[str, Any] = {
 }
 SHOWN, LISTED = 5, 20  # attributes of each cluster in the summary, and in the table
 
-# Explanations are computed once, so they can afford more steps than training takes.
-EXPLANATION_STEPS = 16
+# Explanations are computed once, so they can afford more steps than training takes, unless the data is large.
+EXPLANATION_STEPS, LEAST_STEPS, STEPS_TIMES_ITEMS = 16, 3, 2**20
 
 
 class CIAHNetwork(Network):
@@ -196,10 +197,11 @@ class CIAHNetwork(Network):
     def answer(self, inputs: InteractionInputs) -> Answer:
         state = self(inputs, with_objects=False)
         log_q, x = self.dec(state["h"]), inputs.x
+        steps = min(EXPLANATION_STEPS, max(LEAST_STEPS, STEPS_TIMES_ITEMS // len(inputs)))
         extras = {
             "attribute_names": inputs.names,
             "attention": x.scaled(inverse(state["sums"][:, 0]), state["scores"][:, 0].exp()),
-            "attributions": x.with_values(self.attributions(inputs, state, log_q, EXPLANATION_STEPS)),
+            "attributions": x.with_values(self.attributions(inputs, state, log_q, steps)),
         }
         return Answer(state["h"], log_q.exp(), extras)
 
@@ -261,8 +263,14 @@ class CIAH(DeepClusterer):
         )
         inputs.names, inputs.n_types = attributes.names, len(counts)
         if self.features != "raw":
-            inputs.start = lambda: self.prepared_features(data, run)
+            inputs.start = lambda: self._start(data, run)
         return inputs
+
+    def _start(self, data: Data, run: Run) -> Tensor:
+        """The prepared features, and as much of their neighbours' as the other networks' edges would add."""
+        x: Any = self.prepared_features(data, run)
+        extra = links_beside_loop(run) - LINKS_BESIDE_LOOP
+        return as_walk(data, run.device)(x).mul_(extra).add_(x) if extra and not data.is_vectors else x
 
     def is_inductive(self, data: Data) -> bool:
         return bool(data.objects) and self.layers == 1  # later layers see an object's other interactions

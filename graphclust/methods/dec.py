@@ -13,6 +13,7 @@ from graphclust.models.inputs import Inputs
 from graphclust.models.network import Losses
 from graphclust.models.prepared import PreparedClusterer
 from graphclust.models.run import Answer, Run
+from graphclust.ops.dense import by_rows
 
 
 class DECNetwork(AutoencodingNetwork):
@@ -21,8 +22,8 @@ class DECNetwork(AutoencodingNetwork):
         return {"kl": kl_divergence(target_distribution(log_q), log_q)}
 
     def answer(self, inputs: Inputs) -> Answer:
-        code = self.autoencoder.encoder(inputs.x)
-        return Answer(code, self.dec(code).exp())
+        code = by_rows(self.autoencoder.encoder, inputs.x)
+        return Answer(code, by_rows(lambda rows: self.dec(rows).exp(), code))
 
 
 class DeepEmbeddedClustering(Autoencoding):

@@ -9,6 +9,7 @@ from graphclust.models.inputs import Inputs
 from graphclust.models.network import Losses, Network
 from graphclust.models.training import Trainer
 from graphclust.nn.autoencoder import Autoencoder
+from graphclust.ops.dense import by_rows
 from graphclust.parameters import Count, Positive, Size
 
 PAPER: dict[str, Any] = {
@@ -35,7 +36,7 @@ class AutoencodingNetwork(Network):
         return {"reconstruction": self.autoencoder.error(self.autoencoder.encoder(inputs.x), inputs.x)}
 
     def start_clusters(self, inputs: Any) -> None:
-        self.dec.start(self.autoencoder.encoder(inputs.x))
+        self.dec.start(by_rows(self.autoencoder.encoder, inputs.x))
 
 
 class Autoencoding(DeepClusterer):

@@ -22,6 +22,7 @@ from graphclust.models.lineage import changes, earlier_clusters, inherited_numbe
 from graphclust.models.run import Answer, Callback, Run
 from graphclust.ops.device import float32_default, has_bfloat16, pick_device, seeded
 from graphclust.ops.linkage import indicator
+from graphclust.ops.progress import showing_progress
 from graphclust.ops.reuse import reusing
 from graphclust.ops.sparse import Sparse
 from graphclust.parameters import Count, Size, check_parameters
@@ -184,6 +185,7 @@ class Clusterer(ClusterMixin, Fitted):
         with (
             seeded(int(np.random.SeedSequence(seed).generate_state(1)[0]), device),
             reusing(),
+            showing_progress(self.verbose),
             float32_default(),
             torch.inference_mode(False),
             torch.enable_grad(),

@@ -67,8 +67,9 @@ class DeepClusterer(LinkedClusterer):
         if size == "auto":
             fitting = max(1024, int(STEP_BYTES / item_bytes))
             size = n if n <= min(WHOLE_UP_TO, fitting) else min(SAMPLE_SIZE, fitting)
-        # The final pass takes all items at once, but keeps no activations and makes no gradients.
-        needed = item_bytes * max(min(size, n), n / 4)
+        # The final pass takes all items at once, but keeps no activations and makes no gradients. One that
+        # answers for each item alone goes in blocks.
+        needed = item_bytes * max(min(size, n), n / 4 * (not self.places_new_items))
         if needed > (free := available_bytes(run.device)):
             raise InputError(
                 f"{type(self).__name__} would need about {needed / 1e9:.1f} GB for {n:,} items, and "

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Literal, TypeAlias
 
 from graphclust.data import Data
-from graphclust.data.convert import ONE_SIDED_ALONE
+from graphclust.data.convert import FULL_WIDTH_UP_TO, ONE_SIDED_ALONE
 from graphclust.models.inputs import GraphInputs, Inputs
 from graphclust.models.prepared import PreparedClusterer
 from graphclust.models.run import Run
@@ -32,7 +32,8 @@ class LinkedClusterer(PreparedClusterer):
     def inputs(self, data: Data, run: Run) -> Inputs:
         def links() -> Sparse:
             if not data.is_vectors:
-                return self.weighed(Sparse.from_scipy(data.edges(), run.device), run)
+                held = Sparse.sharing if data.n_items > FULL_WIDTH_UP_TO else Sparse.from_scipy
+                return self.weighed(held(data.edges(), run.device), run)
             raw = self.features in ("raw", "shares")
             return self.weighed(undirected(self.similar(data, run, raw), 1.0 if raw else ONE_SIDED_ALONE), run)
 
@@ -45,9 +46,7 @@ class LinkedClusterer(PreparedClusterer):
 
     def weighed(self, links: Sparse, run: Run) -> Sparse:
         """`links` with an average of `edge_weight`, so that the unit of the user's weights does not matter."""
-        smoothness = getattr(run.stages.get("features"), "smoothness_", 1.0)
-        total = min(MOST_BESIDE_LOOP, LINKS_BESIDE_LOOP * max(1, SMOOTH / smoothness) ** 3)
-        automatic = total * len(links) / max(len(links), len(links.values))
+        automatic = links_beside_loop(run) * len(links) / max(len(links), len(links.values))
         weight = automatic if self.edge_weight == "auto" else self.edge_weight
         return links.with_values(links.values * (weight / links.values.mean()))
 
@@ -68,3 +67,9 @@ class LinkedClusterer(PreparedClusterer):
     def idle_parameters(self) -> dict[str, str]:
         # Plain vectors are given links, whatever the features.
         return {name: reason for name, reason in super().idle_parameters().items() if name != "n_neighbours"}
+
+
+def links_beside_loop(run: Run) -> float:
+    """What the average item's edges weigh together with `edge_weight="auto"`."""
+    smoothness = getattr(run.stages.get("features"), "smoothness_", 1.0)
+    return min(MOST_BESIDE_LOOP, LINKS_BESIDE_LOOP * max(1, SMOOTH / smoothness) ** 3)

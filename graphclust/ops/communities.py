@@ -15,6 +15,7 @@ from graphclust.ops.diffusion import graph_walk
 from graphclust.ops.kmeans import lloyd, squared_distances
 from graphclust.ops.linkage import edges_within, indicator, members_of, renumbered
 from graphclust.ops.louvain import louvain
+from graphclust.ops.progress import progress
 from graphclust.ops.sparse import Sparse
 
 T = TypeVar("T")
@@ -54,7 +55,7 @@ class Communities:
         if not self.large:
             return list(map(search, choices))
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            return list(pool.map(search, choices))
+            return list(progress(pool.map(search, choices := list(choices)), "finding communities", len(choices)))
 
     def _leiden(self, sizes: np.ndarray, resolution: float, seed: int) -> np.ndarray:
         import igraph

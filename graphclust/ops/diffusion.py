@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from graphclust.ops.progress import progress
 from graphclust.ops.sparse import Sparse, inverse
 
 Walk: TypeAlias = Callable[[Tensor], Tensor]  # x → P x, where P's rows sum to 1
@@ -65,7 +66,7 @@ def diffuse(walk: Walk, x: Tensor, restart: float, reversible: bool = False) -> 
     if reversible and (steps := int(LENGTH / restart)) > LONG:
         return _by_chebyshev(walk, x, np.append(np.full(steps, restart), 1) * (1 - restart) ** np.arange(steps + 1))
     h, watched = x, slice(None, None, max(1, len(x) // WATCHED_ROWS))
-    for _ in range(int(LENGTH / restart)):
+    for _ in progress(range(int(LENGTH / restart)), "diffusing"):
         before, h = h[watched].clone(), walk(h).lerp_(x, restart)
         if (h[watched] - before).norm() <= SETTLED * before.std(0, correction=0).norm() * len(before) ** 0.5:
             break
@@ -77,7 +78,7 @@ def _by_chebyshev(walk: Walk, x: Tensor, powers: np.ndarray) -> Tensor:
     terms = np.polynomial.chebyshev.poly2cheb(powers).astype(float)
     terms = terms[: np.count_nonzero(np.abs(terms[::-1]).cumsum() > 2 * SETTLED)]
     last, before = x * terms[-1], torch.zeros_like(x)
-    for term in terms[-2:0:-1]:
+    for term in progress(terms[-2:0:-1], "diffusing"):
         last, before = before.neg_().add_(walk(last), alpha=2).add_(x, alpha=term), last
     return walk(last).sub_(before).add_(x, alpha=terms[0])
 

@@ -10,6 +10,7 @@ from torch.nn.functional import pad
 from graphclust.ops.dense import Matrix, matmul, squared_norms
 from graphclust.ops.device import block_rows
 from graphclust.ops.kmeans import lloyd
+from graphclust.ops.progress import progress
 from graphclust.ops.reuse import reused
 from graphclust.ops.sparse import Pattern, Sparse, offsets_of
 
@@ -70,7 +71,7 @@ def _approximate(x: Tensor, count: int) -> tuple[Tensor, Tensor]:
             found[cell, :some], distances[cell, :some] = cell[near], apart
     others = probed[:, 1:].flatten()
     visitors = (others.argsort() // (PROBED_CELLS - 1)).split(others.bincount(minlength=len(centres)).tolist())
-    for cell, all_rows in zip(members, visitors, strict=True):
+    for cell, all_rows in progress(zip(members, visitors, strict=True), "finding neighbours", len(members)):
         for part in cell.split(_LANES * 256) if len(cell) else ():
             _visit(x, part, all_rows, found, distances)
     return found, distances

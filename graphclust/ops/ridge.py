@@ -5,7 +5,8 @@ from torch import Tensor
 
 from graphclust.ops.sparse import Sparse, inverse
 
-STEPS, SOLVED_AT = 20, 1e-12
+STEPS, SOLVED_AT, CLOSE_AT = 20, 1e-12, 1e-4
+EARLY_FROM = 100_000  # rows, from which close is enough
 
 
 def ridge(x: Sparse, targets: Tensor, penalty: Tensor | float) -> Tensor:
@@ -25,4 +26,6 @@ def ridge(x: Sparse, targets: Tensor, penalty: Tensor | float) -> Tensor:
         scaled = torch.mul(residual, scale, out=image)
         before, progress = progress, (residual * scaled).sum(0)
         direction.mul_(progress * inverse(before)).add_(scaled)
+        if len(x) > EARLY_FROM and (progress <= CLOSE_AT / SOLVED_AT * solved).all():
+            break
     return weights

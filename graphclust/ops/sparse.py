@@ -33,13 +33,13 @@ class Pattern:
     @staticmethod
     def sorting(rows: Tensor, columns: Tensor, shape: tuple[int, int]) -> tuple[Pattern, Tensor]:
         """The pattern of unordered entries, and the order that it keeps them in."""
-        rows, order = rows.sort(stable=True)
+        rows, order = rows.long().sort(stable=True)
         offsets = torch.searchsorted(rows, torch.arange(shape[0] + 1, device=rows.device))
         return Pattern(offsets, columns[order], shape[1]), order
 
     @cached_property
     def rows(self) -> Tensor:
-        return torch.repeat_interleave(self.offsets.diff(), output_size=len(self.columns))
+        return torch.repeat_interleave(self.offsets.diff().long(), output_size=len(self.columns))
 
     @cached_property
     def transposed(self) -> tuple[Pattern, Tensor]:
@@ -102,7 +102,7 @@ class Sparse:
 
     @staticmethod
     def sharing(matrix: sp.csr_array, device: torch.device) -> Sparse:
-        """For products alone. On a CPU it takes no memory of its own, and its indices may have 32 bits."""
+        """On a CPU it takes no memory of its own. Its indices may have 32 bits, and what is made from it has 64."""
         if device.type != "cpu" or matrix.dtype != "float32" or matrix.indptr.dtype != matrix.indices.dtype:
             return Sparse.from_scipy(matrix, device)
         with warnings.catch_warnings(action="ignore"):  # torch has no read-only tensors, and says so
@@ -185,9 +185,9 @@ class Sparse:
         starts = self.pattern.offsets[index]
         counts = self.pattern.offsets[index + 1] - starts
         offsets = offsets_of(counts)
-        entries = torch.repeat_interleave(starts - offsets[:-1], counts)
+        entries = torch.repeat_interleave(starts - offsets[:-1], counts.long())
         entries += torch.arange(len(entries), device=self.device)
-        return Sparse(Pattern(offsets, self.columns[entries], self.shape[1]), self.values[entries])
+        return Sparse(Pattern(offsets, self.columns[entries].long(), self.shape[1]), self.values[entries])
 
     def keep_columns(self, index: Tensor) -> Sparse:
         """The columns at `index`, which is sorted and has no repeats."""
@@ -205,7 +205,7 @@ class Sparse:
         starts = self.pattern.offsets[rows]
         counts = self.pattern.offsets[rows + 1] - starts
         entries = starts + torch.randint_like(rows, 2**62) % counts.clamp(min=1)
-        return counts > 0, self.columns[entries.clamp_(max=len(self.columns) - 1)]
+        return counts > 0, self.columns[entries.clamp_(max=len(self.columns) - 1)].long()
 
     def to_dense(self) -> Tensor:
         flat = self.values.new_zeros(self.shape[0] * self.shape[1])

@@ -12,6 +12,7 @@ from graphclust.data.validation import like_counts
 from graphclust.errors import InputError
 from graphclust.ops.dense import matmul
 from graphclust.ops.device import seeded
+from graphclust.ops.progress import progress
 from graphclust.ops.reduction import leading_axes
 from graphclust.preprocessing import rules
 from graphclust.preprocessing.diffusion import RESTART
@@ -94,7 +95,7 @@ def neighbour_agreement(data: Data, device: torch.device) -> dict[str, float]:
     squares = x.square().sum(0).cpu().numpy().astype(float)
     found, sizes = [], np.sqrt(squares + 1e-6 * squares.max() + 1e-30)
     with seeded(0, device):
-        for shuffle in range(SHUFFLES + 1):
+        for shuffle in progress(range(SHUFFLES + 1), "weighing the links"):
             copy = x[torch.randperm(len(x), device=device)] if shuffle else x
             cross = matmul(copy.T, walk(copy)).cpu().numpy()
             directions = np.linalg.eigvalsh((cross + cross.T) / np.outer(sizes, sizes))

@@ -26,6 +26,7 @@ from graphclust.ops.dense import SOME_ROWS, matmul
 from graphclust.ops.diffusion import Walk
 from graphclust.ops.discriminant import discriminant
 from graphclust.ops.linkage import by_size, indicator
+from graphclust.ops.progress import progress
 from graphclust.ops.reduction import leading_axes
 from graphclust.ops.sparse import inverse
 from graphclust.parameters import Positive, Size
@@ -108,7 +109,11 @@ class Auto(Clusterer):
             walks = sp.coo_array((walks.data, ends), (len(rows),) * 2)
         index = torch.from_numpy(rows).long().to(own.device)
         views = views_of(data, diffusion, walk, k, index)
-        found = [found for view in views.values() for found in kmeans_candidates(view, k, walks)]
+        found = [
+            found
+            for view in progress(views.values(), "clustering the views")
+            for found in kmeans_candidates(view, k, walks)
+        ]
         if whole and not data.is_vectors:
             found += leiden_candidates(communities(data), rows, k, walks)
         # A few columns cannot carry all that the links know, so those then speak for themselves.
