@@ -25,6 +25,7 @@ lint: setup
 bench: setup
 	$(BIN)/python -m benchmarks.methods
 	$(BIN)/python -m benchmarks.everything
+	$(BIN)/python -m benchmarks.links
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.sweeps
 

@@ -1,8 +1,9 @@
 """Every model, loader, conversion, metric and subcommand, on a small and a large generated input.
 
-python -m benchmarks.everything [kernels] [metrics] [conversions] [loaders] [models] [commands]
+python -m benchmarks.everything [kernels] [metrics] [conversions] [loaders] [models] [insights] [commands]
 """
 
+import re
 import warnings
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,7 @@ from sklearn import cluster, decomposition, neighbors
 from sklearn import metrics as reference
 
 from benchmarks.measure import command, compare, process, run_chosen, seconds
-from graphclust import Graph, create_model, load_dataset
+from graphclust import Graph, create_model, describe, load_dataset
 from graphclust import metrics as ours
 from graphclust.data.convert import as_graph, as_hypergraph, as_interactions
 from graphclust.datasets import CATALOGUE
@@ -111,9 +112,22 @@ def models():
     growth("choosing k", lambda n: partial(create_model("diffusion").fit, generated(n).data))
 
 
+def insights():
+    for what, work in {
+        "levels": lambda model, _: model.levels_,
+        "outliers": lambda model, _: model.outlier_scores_,
+        "names": describe,
+    }.items():
+        for n in (SMALL, LARGE):
+            model = create_model("auto", n_clusters=K, random_state=0)
+            fit = seconds(partial(model.fit, (dataset := generated(n)).data))
+            compare(f"{what}, {n}, the fit itself", seconds(partial(work, model, dataset)), fit)
+
+
 def commands():
-    floor = process("-c", "import torch, sklearn.base, hydra")[0]
-    print(f"importing torch, scikit-learn and Hydra: {floor:.2f} s")
+    print(f"importing torch: {seconds(partial(process, '-c', 'import torch'), 3):.2f} s")
+    took, _, output = min(command("model=agcn", "dataset=cora") for _ in range(3))
+    print(f"model=agcn dataset=cora: {took:.2f} s, with{re.search('clusters,( .*? s)', output)[1]} for the fit")
     for arguments in ("--help", "list"):
         print(f"{arguments}: {process('-m', 'graphclust', arguments)[0]:.2f} s")
     for n in (SMALL, LARGE):
@@ -126,6 +140,7 @@ def commands():
                 "auto again": ["model=auto", *run, f"results={results}"],
                 "predict": ["predict", f"run={results}", *data, f"output={folder}/predictions.csv"],
                 "report": ["report", f"run={results}"],
+                "export": ["export", f"run={results}", f"output={folder}/rows.parquet"],
                 "tune, 3 trials": ["tune", "model=diffusion", *run, "trials=3", f"results={results}"],
                 "leaderboard": ["leaderboard", f"results={results}"],
             }
@@ -136,4 +151,4 @@ def commands():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    run_chosen([kernels, metrics, conversions, loaders, models, commands])
+    run_chosen([kernels, metrics, conversions, loaders, models, insights, commands])

@@ -9,7 +9,14 @@ import json
 from benchmarks.measure import now, process
 
 CASES = ["kmeans:graph", "diffusion:graph", "agcn:graph", "gcc_lda:graph", "auto:graph"]
-CASES += ["diffusion:hypergraph", "hypergcn:hypergraph", "diffusion:interactions", "ciah:interactions"]
+CASES += [
+    "dec:graph",
+    "diffusion:vectors",
+    "diffusion:hypergraph",
+    "hypergcn:hypergraph",
+    "diffusion:interactions",
+    "ciah:interactions",
+]
 
 
 def fit(case, nodes, hubs):
@@ -19,9 +26,11 @@ def fit(case, nodes, hubs):
     name, kind = case.split(":")
     # 10 edges or 5 memberships a node, with features and structure that are each too noisy alone.
     shape = {"n_nodes": nodes, "n_clusters": 20, "n_features": 128, "degree": 20 if kind == "graph" else 5}
-    dataset = load_dataset("synthetic", **shape, kind=kind, hubs=hubs, homophily=0.4, signal=1.9)
+    shape |= {"degree": 0, "signal": 4.0} if kind == "vectors" else {"kind": kind, "signal": 1.9}
+    dataset = load_dataset("synthetic", **shape, hubs=hubs, homophily=0.4)
+    data = dataset.data.without_links() if kind == "vectors" else dataset.data
     start = now()
-    labels = create_model(name, n_clusters=20, random_state=0).fit_predict(dataset.data)
+    labels = create_model(name, n_clusters=20, random_state=0).fit_predict(data)
     print(json.dumps([now() - start, score(dataset.labels, labels)["acc"]]))
 
 

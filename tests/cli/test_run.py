@@ -148,3 +148,14 @@ def test_known_ids_come_from_a_file_whose_content_is_part_of_the_identity(shell,
 def test_known_can_name_a_published_split(shell, mirror):
     shell("model=parrot", shell.probing[1], "dataset=cora-coauthorship", "known=3")
     assert (shell.fits[0]["y"] >= 0).sum() == 140
+
+
+def test_a_stored_run_is_shown_without_torch_until_its_data_changes(shell):
+    np.save("x.npy", x := np.random.default_rng(0).normal(size=(60, 20)))
+    run = ["model=kmeans", "dataset=files", "dataset.features=x.npy", "n_clusters=2"]
+    shell(*run)
+    check = f"import sys; from graphclust.cli.main import main; main({run}); assert 'torch' not in sys.modules"
+    assert "Stored before" in subprocess.check_output([sys.executable, "-c", check], text=True)
+    assert "Stored before" not in shell(*run, "model.n_init=2").out
+    np.save("x.npy", x[::-1])
+    assert "Stored before" not in shell(*run).out

@@ -217,3 +217,27 @@ def test_a_graph_with_nothing_to_say_is_still_described():
     with pytest.warns(UserWarning):
         model = create_model("auto").fit(graph)
     assert describe(model, graph).name.tolist() == ["all items"] and np.isfinite(model.outlier_scores_).all()
+
+
+def test_a_name_is_kept_only_while_it_holds(people):
+    before = create_model("kmeans", n_clusters=3, random_state=0).fit(people)
+    moved = people.replace({"city": {"Rome": "Lima"}}).assign(
+        bio=people.bio.str.replace("runs long trails", "paints birds")
+    )
+    now = create_model("kmeans", n_clusters=3, random_state=1).fit(moved, previous=before)
+    names, after = (table := describe(before, people)).name, describe(now, moved, table).name
+    assert (names != after).tolist() == names.str.contains("Rome").tolist() and after.str.contains("Lima").any()
+
+
+def test_exports_keep_dates_flags_decimal_commas_and_signs(command, people):
+    people = people.assign(since=pd.date_range("2024-01-30", periods=90).date, member=np.arange(90) % 2 == 0)
+    people.to_csv("people.csv", index=False, sep=";", decimal=",")
+    ring = pd.DataFrame({"source": people.id, "target": np.roll(people.id, 3), "weight": [2] * 89 + [-3]})
+    ring.to_csv("edges.csv", index=False)
+    command(*RUN, "dataset.edges=edges.csv")
+    for kind in ("csv", "xlsx", "parquet", "gexf"):
+        command("export", f"output=out.{kind}")
+    csv, book = pd.read_csv("out.csv", sep=";", decimal=","), pd.read_excel("out.xlsx")
+    assert csv.confidence.dtype == csv.noise.dtype == book.noise.dtype == float
+    assert book.since.dt.date.tolist() == pd.read_parquet("out.parquet").since.tolist() == people.since.tolist()
+    assert book.member.dtype == bool and min(w for *_, w in nx.read_gexf("out.gexf").edges(data="weight")) == -3

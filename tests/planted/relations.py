@@ -35,6 +35,11 @@ def signed(rng):
     return edges.assign(weight=np.where(friendly, 1, -1)), labels
 
 
+def payments(rng):
+    edges, labels = drawn(rng, np.roll(np.eye(4), 1, 1) + 0.02, 10, hubs=0.5)
+    return edges.assign(weight=rng.lognormal(4, 2, len(edges))), labels
+
+
 def within(k, share):
     return np.eye(k) * share + (1 - share) / k
 
@@ -47,6 +52,9 @@ CASES = {
     "a cycle with hubs": lambda rng: drawn(rng, CYCLE + 0.05, 30, hubs=0.5),
     "two groups, one way": lambda rng: drawn(rng, [[1, 1.95], [0.05, 1]], 20),
     "sources, a middle and sinks": lambda rng: drawn(rng, [[0, 1, 0], [0, 0, 1], [0, 0, 0]], 8),
+    "a chain of four layers": lambda rng: drawn(rng, np.eye(4, k=1), 8, hubs=0.6),
+    "payments round a cycle": payments,
+    "few friends and many enemies": kinds(friend=(np.eye(4) + 0.3, 4), enemy=(1.02 - np.eye(4), 12)),
     "cycles within communities": lambda rng: drawn(rng, np.kron(np.eye(2), CYCLE) + 0.05, 20),
     "followers and the followed": lambda rng: drawn(rng, np.kron(np.eye(2), [[0.1, 1], [0, 0.1]]) + 0.01, 12),
     "a telling kind in noise": kinds(friend=(within(4, 0.8), 6), seen=(np.ones((4, 4)), 40)),

@@ -103,3 +103,16 @@ def test_new_nodes_are_placed_by_the_same_reading(name, tmp_path):
     fitted(edges[old], labels.max() + 1).save(tmp_path / "model")
     model, new = load_model(tmp_path / "model"), load_dataset("files", edges=edges[~old]).data
     assert score(labels[new.ids.astype(int)][-100:], model.predict(new)[-100:])["ari"] >= 0.9
+    if "type" in edges:
+        with pytest.raises(InputError, match="kinds blocks, friend"):
+            model.predict(edges[~old].drop(columns="type"))
+
+
+@pytest.mark.parametrize("name", ["a telling kind in noise", "each kind tells half", "one kind"])
+def test_a_few_weak_columns_do_not_spoil_what_the_links_show(name):
+    rng = np.random.default_rng(0)
+    edges, labels = CASES[name](rng) if name in CASES else drawn(rng, within(4, 0.75), 7)
+    columns = pd.DataFrame(np.c_[labels % 2, labels // 2, labels * 0] + rng.normal(size=(1200, 3))).add_prefix("x")
+    assert (
+        ari(fitted(load_dataset("files", edges=edges, features=columns.reset_index(names="id")).data, 4), labels) > 0.93
+    )

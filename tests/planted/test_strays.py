@@ -101,3 +101,11 @@ def test_a_weight_steers_the_clusters(kind):
         assert np.mean(model.predict(frame.assign(**{"size 0": frame["size 0"] + 0.1})) == model.labels_) > 0.95
     with pytest.raises(InputError, match="Did you mean 'mine'"):
         load_dataset("files", features=frame, column_weights={"mien": 2})
+
+
+def test_rare_combinations_of_categories_are_no_clusters():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(points(rng, 4)).add_prefix("size ")
+    for column in ("city", "plan"):
+        frame[column] = np.array(list("abcd"))[np.where(rng.random(N) < 0.85, GROUP, rng.integers(K, size=N))]
+    assert fitted(frame, "auto").n_clusters_ == K
