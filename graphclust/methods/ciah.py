@@ -49,6 +49,7 @@ PAPER: dict[str, Any] = {
     "n_init": 5,
     "batch_size": None,
 }
+MOST_OF_NEIGHBOURS = 1.0  # in the start. Unlike a layer's edges, training cannot take it back
 SHOWN, LISTED = 5, 20  # attributes of each cluster in the summary, and in the table
 
 # Explanations are computed once, so they can afford more steps than training takes, unless the data is large.
@@ -267,9 +268,9 @@ class CIAH(DeepClusterer):
         return inputs
 
     def _start(self, data: Data, run: Run) -> Tensor:
-        """The prepared features, and as much of their neighbours' as the other networks' edges would add."""
+        """The prepared features, and some of their neighbours' where the other networks' edges would weigh more."""
         x: Any = self.prepared_features(data, run)
-        extra = links_beside_loop(run) - LINKS_BESIDE_LOOP
+        extra = min(MOST_OF_NEIGHBOURS, links_beside_loop(run) - LINKS_BESIDE_LOOP)
         return as_walk(data, run.device)(x).mul_(extra).add_(x) if extra and not data.is_vectors else x
 
     def is_inductive(self, data: Data) -> bool:

@@ -147,6 +147,9 @@ def _most_stable(data: Data, diffusion: Diffusion) -> Choice:
     diffused, walk = diffusion.fit_transform(data), diffusion.walk(data)
     x, own = (leading_axes(part, AXES)[0] for part in (diffused, diffusion.reduction_.transform(data)))
     beyond = rules.FINER_WORDS if has_words(data) else rules.FINER
+    # In a table, each rare combination of categories is an island, which flatters every finer k.
+    islands = data.is_vectors and not has_words(data) and any(column.kind == "levels" for column in data.columns)
+    finer = -rules.FINER if islands else rules.FINER
     trials: dict[int, list[tuple[float, float]]] = defaultdict(list)
 
     def trial(k: int) -> tuple[float, float]:
@@ -163,7 +166,7 @@ def _most_stable(data: Data, diffusion: Diffusion) -> Choice:
 
     def value(k: int, repeats: int = 1) -> float:
         trials[k] += [trial(k) for _ in range(repeats - len(trials[k]))]
-        preference = min((k / rules.FINER_UP_TO) ** rules.FINER, (rules.FINER_UP_TO / k) ** beyond)
+        preference = min((k / rules.FINER_UP_TO) ** finer, (rules.FINER_UP_TO / k) ** beyond)
         return float(np.mean(trials[k], 0).prod() * preference)
 
     ks, most = [2], max(2, data.n_items // rules.SMALLEST)
@@ -177,15 +180,6 @@ def _most_stable(data: Data, diffusion: Diffusion) -> Choice:
     best = ks[smoothed.argmax()]
     if np.mean(trials[peak := ks[values.argmax()]], 0)[1] > rules.AGREED:
         best = max(range(round(peak / 1.12), min(most, round(peak * 1.12)) + 1, 1 + peak // 50), key=value)
-    # Finer clusters that the views differ on are only a little more stable than those they all find, such as islands
-    # of rare combinations around them.
-    unanimous = [
-        k
-        for k in sorted(trials)
-        if np.mean(trials[k], 0)[1] > rules.UNANIMOUS and value(k) > rules.NEARLY * value(best)
-    ]
-    if unanimous and np.mean(trials[best], 0)[1] < rules.NEARLY:
-        best = unanimous[-1]
     stability, agreement = np.transpose([np.mean(trials[k], 0) for k in sorted(trials)]).tolist()
     evidence: dict[str, Any] = {"k": sorted(trials), "stability": stability, "agreement": agreement}
     return Choice(best, "the clusters that walks stay in and that several views agree on", evidence)

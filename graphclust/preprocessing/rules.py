@@ -34,7 +34,6 @@ FINER_WORDS = 0.3  # beyond that, among texts: each rare word makes a neighbourh
 FURTHER = 20  # the search goes this far beyond twice the best k
 CONTENDERS, REPEATS = 6, 3  # so many of the best k are each tried so often
 AGREED = 0.8  # the mean ARI between views
-UNANIMOUS, NEARLY = 0.97, 0.87  # the same, for a k that wins if its evidence is nearly the best
 MODULARITY_KEPT = 0.95  # of Leiden's, when its communities are joined
 K_KEPT = 0.8  # of the best k's evidence, which an earlier run's k needs to stay
 
