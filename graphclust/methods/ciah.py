@@ -268,10 +268,10 @@ class CIAH(DeepClusterer):
         return inputs
 
     def _start(self, data: Data, run: Run) -> Tensor:
-        """The prepared features, and some of their neighbours' where the other networks' edges would weigh more."""
+        """The prepared features, and among interactions some of their neighbours', where they stay noisy."""
         x: Any = self.prepared_features(data, run)
         extra = min(MOST_OF_NEIGHBOURS, links_beside_loop(run) - LINKS_BESIDE_LOOP)
-        return as_walk(data, run.device)(x).mul_(extra).add_(x) if extra and not data.is_vectors else x
+        return as_walk(data, run.device)(x).mul_(extra).add_(x) if extra and data.objects else x
 
     def is_inductive(self, data: Data) -> bool:
         return bool(data.objects) and self.layers == 1  # later layers see an object's other interactions
