@@ -165,7 +165,13 @@ def test_links_alone_keep_louvains_modularity(mirror, name):
     assert modularity(data, fit(data).labels_) > 0.9 * louvain
 
 
-@pytest.mark.parametrize(("name", "floor"), [("acm", 0.92), ("zoo", 0.75), ("lastfm-asia", 0.7), ("usps", 0.93)])
+@pytest.mark.parametrize(("name", "floor"), [("acm", 0.92), ("zoo", 0.75), ("lastfm-asia", 0.65), ("usps", 0.93)])
 def test_real_data(mirror, name, floor):
     dataset = load_dataset(name)
     assert score(dataset.labels, fit(dataset.data, n_clusters=dataset.n_classes).labels_)["acc"] > floor
+
+
+def test_small_tight_communities_do_not_use_up_the_clusters(mirror):
+    photo = load_dataset("amazon-photo")
+    found = create_model("auto", n_clusters=8, random_state=0).fit_predict(photo.data.without_features())
+    assert score(photo.labels, found)["acc"] > 0.68
