@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
+from torch import Tensor
 
 from graphclust.data import Data
 from graphclust.errors import InputError
@@ -68,8 +69,9 @@ class DeepClusterer(LinkedClusterer):
             fitting = max(1024, int(STEP_BYTES / item_bytes))
             size = n if n <= min(WHOLE_UP_TO, fitting) else min(SAMPLE_SIZE, fitting)
         # The final pass takes all items at once, but keeps no activations and makes no gradients. One that
-        # answers for each item alone goes in blocks.
-        needed = item_bytes * max(min(size, n), n / 4 * (not self.places_new_items))
+        # answers for each item alone takes dense features in blocks.
+        in_blocks = self.places_new_items and isinstance(inputs.x, Tensor)
+        needed = item_bytes * max(min(size, n), 0 if in_blocks else n / 4)
         if needed > (free := available_bytes(run.device)):
             raise InputError(
                 f"{type(self).__name__} would need about {needed / 1e9:.1f} GB for {n:,} items, and "

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from graphclust.data import Data
 from graphclust.errors import InputError
 from graphclust.io.schema import conform
-from graphclust.preprocessing.recognition import Names
+from graphclust.preprocessing.recognition import Names, are_row_numbers
 
 HEIR = 0.25  # of each of two clusters' old items, the least share that they must have in common
 STEADY = 0.1  # a smaller change of size is none
@@ -23,7 +23,7 @@ def earlier_clusters(previous: Any, data: Data) -> np.ndarray:
         raise InputError("previous must be a fitted model. graphclust.load_model reads a run's model.safetensors.")
     check_is_fitted(previous, "labels_")
     found = Names(previous.ids_).locate(data.ids)
-    if previous.recognition and all(_are_row_numbers(ids) for ids in (previous.ids_, data.ids)):
+    if previous.recognition and are_row_numbers(previous.ids_) and are_row_numbers(data.ids):
         with suppress(InputError):  # rows may have moved, and are then known by their features
             by_features = previous.fitted_rows(conform(data, previous.schema_))
             found = by_features if 2 * np.sum(by_features >= 0) > np.sum(found >= 0) else found
@@ -33,10 +33,6 @@ def earlier_clusters(previous: Any, data: Data) -> np.ndarray:
             f"and these are like {data.ids[0]!s}."
         )
     return np.where(found < 0, -1, previous.labels_[found])
-
-
-def _are_row_numbers(ids: np.ndarray) -> bool:
-    return ids.dtype.kind == "i" and np.array_equal(ids, np.arange(len(ids)))
 
 
 def inherited_numbers(earlier: np.ndarray, labels: np.ndarray, k: int, k_before: int) -> np.ndarray:

@@ -30,8 +30,7 @@ def reduce(
         return project(x, projection), projection
     projection = {}
     if counts:
-        holders = x.columns.bincount(minlength=x.shape[1]) if isinstance(x, Sparse) else x.sum(0)
-        projection["idf"] = ((1 + len(x)) / (1 + holders)).log() + 1
+        projection["idf"] = idf(x)
     elif isinstance(x, Tensor):  # centring would fill a sparse matrix, whose mean goes after projecting
         projection["origin"] = x.mean(0)
     x = weighted(x, projection)
@@ -58,6 +57,12 @@ def project(x: Matrix, projection: Projection) -> Tensor:
         return even_rows(matmul(rows, projection["axes"]).sub_(projection["mean"]), projection)
 
     return by_rows(projected, x)
+
+
+def idf(x: Matrix) -> Tensor:
+    """The inverse document frequency of each column of flags or sparse counts."""
+    holders = x.columns.bincount(minlength=x.shape[1]) if isinstance(x, Sparse) else x.sum(0)
+    return ((1 + len(x)) / (1 + holders)).log() + 1
 
 
 def weighted(x: Matrix, projection: Projection) -> Matrix:

@@ -12,7 +12,7 @@ from graphclust.ops.dense import Matrix, to_matrix
 from graphclust.ops.device import CPU, seeded
 from graphclust.ops.kmeans import kmeans, squared_distances
 from graphclust.ops.linkage import indicator, members_of
-from graphclust.ops.reduction import weighted
+from graphclust.ops.reduction import idf, weighted
 from graphclust.preprocessing import rules
 from graphclust.preprocessing.stage import Stage
 
@@ -71,15 +71,13 @@ class Outliers(Stage):
 
     def _fit_prototypes(self, data: Data, labels: np.ndarray) -> np.ndarray:
         features: Any = data.feature_matrix(self.layout_ or {})
-        self.weighting_ = {}
-        if like_counts(features):
-            holders = torch.from_numpy((features != 0).sum(0)).float()
-            self.weighting_ = {"idf": ((1 + data.n_items) / (1 + holders)).log() + 1}
+        x = to_matrix(features)
+        self.weighting_ = {"idf": idf(x)} if like_counts(features) else {}
         ends = np.cumsum([0, *(column.width for column in data.columns)]).tolist()
         spans = [(a, b) for column, a, b in zip(data.columns, ends, ends[1:], strict=False) if column.kind == "levels"]
         self.spans_ = spans or [(0, features.shape[1])] * bool(self.weighting_)
         # An unseen word or category sets no feature. Such a row lies near every mean, but is as wrong as any can be.
-        squares = self._squares(weighted(to_matrix(features), self.weighting_))
+        squares = self._squares(weighted(x, self.weighting_))
         self.penalties_ = 2 * squares.mean(0) * (1 - (squares == 0).mean(0) / OFTEN_EMPTY).clip(min=0)
 
         x, missed = self._rows(data)

@@ -29,12 +29,12 @@ class Names:
 
     def locate_groups(self, names: np.ndarray, anonymous: bool) -> np.ndarray:
         """Hyperedges without names are, like a bare matrix's columns, the same ones if they are as many."""
-        if anonymous or _numbered(names):
+        if anonymous or are_row_numbers(names):
             return names if len(names) == self.count and not anonymous else np.full(len(names), -1)
         return self.locate(names)
 
 
-def _numbered(names: np.ndarray) -> bool:
+def are_row_numbers(names: np.ndarray) -> bool:
     return names.dtype.kind == "i" and np.array_equal(names, np.arange(len(names)))
 
 

@@ -29,8 +29,8 @@ class Links:
     anonymous: bool = False  # whether those names are ours, and mean nothing in another file
     sides: np.ndarray | None = None  # of two-sided edges: the column that each node stands in
 
-    def kinds(self, unnamed: str = "") -> dict[str, sp.csr_array]:
-        return self.matrix if type(self.matrix) is dict else {unnamed: self.matrix}
+    def kinds(self) -> dict[str, sp.csr_array]:
+        return self.matrix if type(self.matrix) is dict else {"": self.matrix}
 
 
 @dataclass(frozen=True, kw_only=True)

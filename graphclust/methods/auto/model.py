@@ -8,6 +8,7 @@ preprocessing/rules.py has the constants.
 """
 
 import warnings
+from functools import cache
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -82,9 +83,9 @@ class Auto(Clusterer):
             message = f"The data shows no cluster structure, so its {k} clusters are arbitrary."
             warnings.warn(message, NoStructureWarning, stacklevel=3)
             probabilities = probabilities * (1 - DOUBT) + DOUBT / k
-        by_size = probabilities.argmax(1).bincount(minlength=k).argsort(descending=True, stable=True)
+        largest_first = probabilities.argmax(1).bincount(minlength=k).argsort(descending=True, stable=True)
         for rows in probabilities.split(SOME_ROWS):
-            rows.copy_(rows[:, by_size])
+            rows.copy_(rows[:, largest_first])
         return Answer(embedding, probabilities, {"choices": choices})
 
     def _by_features(self, data: Data, diffusion: Diffusion, run: Run) -> tuple[Tensor, Tensor]:
@@ -93,9 +94,10 @@ class Auto(Clusterer):
         size = rules.SAMPLE if self.batch_size == "auto" else self.batch_size or data.n_items
         whole, rows = data.n_items <= size, np.arange(data.n_items)
         # Of large data it is made last, when there is room for it.
-        embedding: Any = leading_axes(diffused, 4 * k)[0] if whole or data.n_items <= rules.SAMPLE else None
-        if (labels := clear_clusters(data, k, embedding, own.device) if run.start is None else run.start) is not None:
-            return leading_axes(diffused, 4 * k)[0], _with_neighbours(labels, k, walk, own.device)
+        embedding = cache(lambda: leading_axes(diffused, 4 * k)[0])
+        x = embedding() if whole or data.n_items <= rules.SAMPLE else None
+        if (labels := clear_clusters(data, k, x, own.device) if run.start is None else run.start) is not None:
+            return embedding(), _with_neighbours(labels, k, walk, own.device)
 
         steps = data.edges()
         if diffusion.share_:
@@ -137,13 +139,13 @@ class Auto(Clusterer):
             rows_of += sum(map(matmul, parts, blocks), weights[-1])
         if whole:
             placed = (scores + matmul(sample[3], blocks[3]) if narrow else scores).softmax(1)
-            return embedding, support(found, votes.lerp(placed, rules.DISCRIMINANT_SHARE).argmax(1), k)
+            return embedding(), support(found, votes.lerp(placed, rules.DISCRIMINANT_SHARE).argmax(1), k)
         # Outside the sample, an item has the mean support of the cluster that it is placed in.
         typical = scores.new_zeros(k, k).index_add_(0, clusters, support(found, clusters, k))
         typical *= inverse(typical.sum(1))[:, None]
         for rows_of in scores.split(SOME_ROWS):
             rows_of.copy_(led_by(matmul(rows_of.softmax(1), typical), rows_of.argmax(1)))
-        return leading_axes(diffused, 4 * k)[0] if embedding is None else embedding, scores
+        return embedding(), scores
 
     def summary(self) -> list[str]:
         choices = self.choices_
