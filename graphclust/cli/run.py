@@ -62,6 +62,7 @@ def _run_one(job: Job) -> None:
             from graphclust.experiments.plan import build_model
             from graphclust.experiments.runner import run
         finally:
+            gc.freeze()
             gc.enable()
         build_model(job)  # a mistyped parameter is not worth a record
         shortcut.leave(job, datasets, outcome := run(job, datasets, verbose=True))
