@@ -27,6 +27,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.everything
 	$(BIN)/python -m benchmarks.links
 	$(BIN)/python -m benchmarks.reading
+	$(BIN)/python -m benchmarks.formats
 	$(BIN)/python -m benchmarks.sweeps
 
 leaderboard: setup

@@ -32,7 +32,8 @@ def _numbers(matrix: Any, name: str) -> Any:
             raise ValueError("Complex data not supported")
         with np.errstate(over="ignore"):
             if sp.issparse(matrix):
-                matrix = sp.csr_array(matrix.astype(np.float32))
+                # Converting the type first would sort a COO matrix, which takes several times as long.
+                matrix = sp.csr_array(matrix, copy=True).astype(np.float32, copy=False)
             else:
                 matrix = np.array(matrix, dtype=np.float32, order="C", copy=None if _is_frozen(matrix) else True)
                 matrix.setflags(write=False)

@@ -125,3 +125,14 @@ def test_any_pyg_dataset_class():
 def test_what_cannot_be_fitted_says_why(source, message):
     with pytest.raises(InputError, match=message):
         as_data(source)
+
+
+@pytest.mark.parametrize("as_cell", [np.array, list, torch.tensor])
+def test_a_column_of_vectors_is_read_as_its_columns_are(as_cell):
+    vectors = np.random.default_rng(0).normal(size=(7000, 20)).astype(np.float32)
+    cells = pd.Series(list(map(as_cell, vectors)), dtype=object)
+    whole = load_dataset("files", features=pd.DataFrame({"v": cells})).data.features
+    assert np.array_equal(whole, vectors)
+    cells[[0, 3500]], vectors[[0, 3500]] = None, np.nan
+    frames = pd.DataFrame({"v": cells}), pd.DataFrame(vectors).add_prefix("v")
+    assert np.array_equal(*(load_dataset("files", features=frame).data.features for frame in frames))

@@ -29,7 +29,11 @@ def _parquet(source: Source, dialect: Dialect) -> Table:
     files = pq.ParquetDataset(source.path if source.path.is_dir() else source.open(4))
     sizes = (part.metadata.num_rows * part.metadata.num_columns for part in files.fragments)
     require_memory(sum(sizes) * arrays.BYTES_PER_ENTRY, str(source))
-    frame = files.read().to_pandas(types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None)
+    frame = files.read().to_pandas(
+        types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None,
+        split_blocks=True,
+        self_destruct=True,  # frees each column once it is converted
+    )
     return from_frame(frame, str(source))
 
 

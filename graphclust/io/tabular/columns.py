@@ -35,7 +35,7 @@ def kind_of(table: Table, column: str) -> str:
     # The row index of an earlier to_csv is no measurement.
     if column in table.categorical or roles.names_a_code(column) or column.startswith("Unnamed: 0"):
         return "category"
-    if (cells.type == pa.float64() and not cells.null_count) or mostly_numbers(table, column):
+    if (pa.types.is_floating(cells.type) and not cells.null_count) or mostly_numbers(table, column):
         return "category" if _is_padded(cells) else "number"
     texts = table.text(column).filter(table.filled(column))
     if not len(texts):
@@ -63,7 +63,7 @@ def _is_padded(cells: pa.Array) -> bool:
 
 def plan_numbers(values: np.ndarray, bags: bool) -> Plan:
     """In `bags`, where a row is a weighted set of attributes, a number becomes the range it lies in."""
-    values = values[~np.isnan(values)]
+    values = values[~np.isnan(values)].astype(float, copy=False)
     if not len(values) or values.min() == values.max():
         return {"kind": "constant" if len(values) else "empty"}
     if scaling.is_presence(values):
@@ -136,7 +136,7 @@ def _planned_numbers(table: Table, plan: Plan) -> np.ndarray:
         raise InputError(
             f"{table.name}: column {column!r} is in {unit}, but the model was fitted on {fitted}. Convert it."
         )
-    return numbers(table, column)
+    return numbers(table, column).astype(float, copy=False)
 
 
 def encode_numbers(table: Table, plan: Plan) -> np.ndarray:

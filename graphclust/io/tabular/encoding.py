@@ -19,7 +19,7 @@ from graphclust.io.tabular import columns, scaling
 from graphclust.io.tabular.columns import DROPPED, NUMERIC, Plan
 from graphclust.io.tabular.copies import copy_weights
 from graphclust.io.tabular.numbers import numbers, unit_of
-from graphclust.io.tabular.table import TEXT, Table, listing, name_key
+from graphclust.io.tabular.table import TEXT, Table, listing, name_key, transposed
 from graphclust.io.tabular.words import as_written
 from graphclust.ops.memory import require_memory
 
@@ -189,9 +189,8 @@ def _encode_table(table: Table, hints: Hints) -> Encoded:
     parsed = {c: pa.array(values[c], from_pandas=True) for c, unit in units.items() if not unit}
     table, matrix = replace(table, columns=table.columns | parsed), None  # so that no column is parsed again
     if hints.scale is None and len(values) >= scaling.ONE_SCALE_COLUMNS and set(kinds.values()) <= {"number", "empty"}:
-        with np.errstate(over="ignore"):
-            matrix = np.array(list(values.values()), dtype=np.float32).T
-        matrix = matrix if np.isfinite(matrix).all() and scaling.on_one_scale(matrix) else None
+        matrix = transposed(list(values.values()), "f4")
+        matrix = matrix if np.isfinite([matrix.min(), matrix.max()]).all() and scaling.on_one_scale(matrix) else None
     as_given = hints.scale is False or matrix is not None
     parts = {
         column: {"kind": "amount", "unit": 1.0} if as_given else columns.plan_numbers(found, hints.bags)
@@ -265,7 +264,7 @@ def _encode_columns(table: Table, parts: list[Plan]) -> Features | None:
         return encoder(table, part) * part["weight"] if "weight" in part else encoder(table, part)
 
     dense = [weighted(columns.encode_numbers, part) for part in parts if part["kind"] in NUMERIC]
-    blocks: list[Any] = [np.array(dense).T] if dense else []
+    blocks: list[Any] = [transposed(dense, "f4")] if dense else []
     blocks += [weighted(columns.encode_text, part) for part in parts if "encoder" in part]
     blocks = [np.hstack(blocks)] if len(blocks) > 1 else blocks
     blocks += [weighted(columns.encode_levels, part) for part in parts if "levels" in part]

@@ -134,4 +134,5 @@ def sorted_by_id(table: Table, column: str | None) -> tuple[Table, Ids]:
 
 
 def is_distinct(table: Table, column: str) -> bool:
-    return pc.count_distinct(table.text(column)).as_py() == len(table)
+    cells = table.columns[column] if pa.types.is_primitive(table.columns[column].type) else table.text(column)
+    return pc.count_distinct(cells, "all").as_py() == len(table)

@@ -29,7 +29,7 @@ def spelling(decimal: str) -> str:
 def try_numbers(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
     """The column's numbers, NaN where there is none, and which cells hold other text."""
     cells = table.columns[column]
-    if cells.type == pa.float64():
+    if cells.type in (pa.float64(), pa.float32()):  # without a copy
         return cells.to_numpy(zero_copy_only=False), np.zeros(len(table), dtype=bool)
     numeric = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
     if numeric or not (table.decimal == "," or table.has_decimal_commas):

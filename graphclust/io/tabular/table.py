@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ import pyarrow.compute as pc
 
 from graphclust.errors import InputError, unknown
 
-LISTED = 6
+LISTED, TILE = 6, 3000
 TEXT = pa.large_string()
 
 
@@ -130,6 +131,18 @@ class Table:
         return bool(matches(cells.filter(pc.match_substring(cells, ",")), r"^[+-]?[\d.]*\d,(\d{1,2}|\d{4,})$").any())
 
 
+def transposed(rows: Any, dtype: str) -> np.ndarray:
+    """A matrix, or a list of its rows, as a read-only transpose. Tiles that fit the cache are several times as fast."""
+    flipped = np.empty((len(rows[0]), len(rows)), dtype)
+    for top, left in product(range(0, len(rows), TILE), range(0, len(flipped), TILE)):
+        tile = rows[top : top + TILE]
+        tile = [row[left : left + TILE] for row in tile] if isinstance(tile, list) else tile[:, left : left + TILE]
+        with np.errstate(over="ignore"):
+            flipped[left : left + TILE, top : top + TILE] = np.asarray(tile, dtype).T
+    flipped.setflags(write=False)
+    return flipped
+
+
 def check_header(names: Sequence[object], origin: str) -> None:
     repeated = pd.Index([name_key(name) for name in names]).duplicated()
     if repeated.any():
@@ -147,9 +160,7 @@ def _arrow_columns(name: str, values: pd.Series) -> dict[str, pa.Array]:
     if values.dtype.kind == "m":
         values = values.dt.total_seconds()
     if values.dtype.kind in "biuf":
-        cells = pa.array(values, from_pandas=True)
-        cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
-        return {name: cells.cast(pa.int8()) if values.dtype.kind == "b" else cells}
+        return {name: _in_one_piece(values).cast(pa.int8()) if values.dtype.kind == "b" else _in_one_piece(values)}
     present = values.notna().to_numpy()
     example = values.iloc[present.argmax()] if values.dtype.kind == "O" and present.any() else None
     if _is_sequence(example):
@@ -159,19 +170,27 @@ def _arrow_columns(name: str, values: pd.Series) -> dict[str, pa.Array]:
         return Table.from_frame(fields.add_prefix(f"{name}."), name).columns
     if isinstance(example, bytes) and any(map(re.compile(rb"[\x00-\x08\xf5-\xff]").search, values[present])):
         values = values.map(bytes.hex, na_action="ignore")  # no text, but UUIDs or hashes
-    texts = pa.array(values.astype(str).to_numpy(dtype=object), TEXT, mask=~present)
-    return {name: pc.utf8_trim_whitespace(texts)}
+    return {name: pc.utf8_trim_whitespace(pc.if_else(present, _in_one_piece(values.astype(str)).cast(TEXT), None))}
+
+
+def _in_one_piece(values: pd.Series) -> pa.Array:
+    cells = pa.array(values, from_pandas=True)
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
 def _sequence_columns(name: str, values: pd.Series, present: np.ndarray) -> dict[str, pa.Array]:
-    lists = [cell.tolist() if hasattr(cell, "tolist") else cell for cell in values]
-    lists = [list(cell) if _is_sequence(cell) else [cell] * int(ok) for cell, ok in zip(lists, present, strict=True)]
-    filled = [cell for cell, ok in zip(lists, present, strict=True) if ok]
-    if len(set(map(len, filled))) == 1 and np.asarray(filled).dtype.kind in "biuf":
-        vectors = np.full((len(filled[0]), len(lists)), np.nan)
-        vectors[:, present] = np.transpose(filled)
-        return {f"{name}[{index}]": pa.array(entries, from_pandas=True) for index, entries in enumerate(vectors)}
-    return {name: pa.array([list(map(str, cell)) for cell in lists], pa.list_(pa.string()))}
+    filled = [cell if type(cell) is np.ndarray else _as_list(cell) for cell in values[present].tolist()]
+    if len(set(map(len, filled))) == 1 and (matrix := np.asarray(filled)).dtype.kind in "biuf":
+        vectors = transposed(matrix, "f4" if matrix.dtype == "f4" else "f8")
+        columns = {f"{name}[{index}]": pa.array(entries, from_pandas=True) for index, entries in enumerate(vectors)}
+        return Table(name, columns, np.arange(len(matrix))).take(np.where(present, present.cumsum() - 1, -1)).columns
+    lists = [list(map(str, _as_list(cell))) if ok else [] for cell, ok in zip(values, present, strict=True)]
+    return {name: pa.array(lists, pa.list_(pa.string()))}
+
+
+def _as_list(cell: Any) -> list[Any]:
+    cell = cell.tolist() if hasattr(cell, "tolist") else cell
+    return list(cell) if _is_sequence(cell) else [cell]
 
 
 def unique(names: Iterable[str]) -> list[str]:
