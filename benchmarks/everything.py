@@ -1,6 +1,6 @@
 """Every model, loader, conversion, metric and subcommand, on a small and a large generated input.
 
-python -m benchmarks.everything [kernels] [metrics] [conversions] [loaders] [models] [insights] [commands]
+python -m benchmarks.everything [kernels] [metrics] [conversions] [loaders] [models] [insights] [readings] [commands]
 """
 
 import re
@@ -124,6 +124,23 @@ def insights():
             compare(f"{what}, {n}, the fit itself", seconds(partial(work, model, dataset)), fit)
 
 
+def readings():
+    """Directed edges round a cycle of clusters, which only their directions tell apart."""
+    for n in (SMALL, LARGE):
+        rng = np.random.default_rng(0)
+        sources = rng.integers(n, size=8 * n)
+        ahead = rng.integers(n // K, size=8 * n) * K + (sources + 1) % K
+        targets = np.where(rng.random(8 * n) < 0.75, ahead, rng.integers(n, size=8 * n))
+        edges = sp.csr_array((np.ones(8 * n, np.float32), (sources, targets)), (n, n))
+
+        def by_singular_vectors(edges=edges):
+            left, _, right = sp.linalg.svds(edges, 12, rng=0)
+            return cluster.KMeans(K, n_init=10).fit(np.hstack([left, right.T]))
+
+        fit = partial(create_model("auto", n_clusters=K).fit, Graph(edges))
+        beside(f"directed edges, {n}, k-means on SciPy's singular vectors", fit, by_singular_vectors)
+
+
 def commands():
     print(f"importing torch: {seconds(partial(process, '-c', 'import torch'), 3):.2f} s")
     took, _, output = min(command("model=agcn", "dataset=cora") for _ in range(3))
@@ -151,4 +168,4 @@ def commands():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    run_chosen([kernels, metrics, conversions, loaders, models, insights, commands])
+    run_chosen([kernels, metrics, conversions, loaders, models, insights, readings, commands])

@@ -294,6 +294,8 @@ class CIAH(DeepClusterer):
     def trained(self, inputs: Inputs, run: Run) -> Trainer:
         """The best of `n_init` networks by their distance ratio, which needs no labels."""
         restarts = (DeepClusterer.trained(self, inputs, run) for _ in range(self.n_init))
+        if self.n_init == 1:
+            return next(restarts)
         return min(restarts, key=lambda trainer: trainer.evaluate(cast(CIAHNetwork, trainer.network).distance_ratio))
 
     def explain_clusters(self, top: int = 10) -> list[list[tuple[str, float]]]:

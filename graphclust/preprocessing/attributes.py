@@ -8,8 +8,7 @@ import scipy.sparse as sp
 from graphclust.data import Data
 from graphclust.data.base import Described
 from graphclust.data.validation import canonical, like_counts
-from graphclust.ops.dense import to_matrix
-from graphclust.ops.sparse import Sparse
+from graphclust.ops.dense import SOME_ROWS, by_rows, to_matrix
 from graphclust.preprocessing.stage import Stage
 
 MEASUREMENTS_KEPT = 24
@@ -34,13 +33,13 @@ class Attributes(Stage):
 
     def _transform(self, data: Data) -> Bags:
         context, names = _bag(data, self.scales_[0], "")
-        blocks = [context]
+        blocks = [sp.csr_array((0, context.shape[1]))]
         for (kind, group), known, scales in zip(data.objects.items(), self.counts_, self.scales_[1:], strict=True):
             bag, bag_names = _bag(group, scales, f"{kind}.")
             blocks.append(sp.hstack([bag, sp.eye_array(len(group.ids), known)], format="csr"))
             names += bag_names + [f"{kind}={name}" for name in group.ids[:known].tolist()]
-        whole = sp.block_diag(blocks, format="csr")
-        return Bags(np.array(names, dtype=object), canonical(whole[: data.n_items]), canonical(whole[data.n_items :]))
+        context = sp.csr_array((context.data, context.indices, context.indptr), (data.n_items, len(names)))
+        return Bags(np.array(names, dtype=object), canonical(context), canonical(sp.block_diag(blocks)))
 
 
 def _scales(x: Any) -> dict[str, Any] | None:
@@ -49,7 +48,7 @@ def _scales(x: Any) -> dict[str, Any] | None:
         return None
     flags = (x == 1).sum(0) == (x != 0).sum(0)
     centre = None if sp.issparse(x) else to_matrix(x).to_dense().mean(0).numpy() * ~flags
-    deviations = _deviations(x, centre).data
+    deviations = _deviations(x[:: 1 + x.shape[0] // SOME_ROWS], centre).data
     return {"flags": flags, "centre": centre, "unit": float(abs(deviations).mean()) if deviations.any() else 1.0}
 
 
@@ -57,9 +56,10 @@ def _deviations(x: Any, centre: np.ndarray | None) -> sp.csr_array:
     """Keeping each row's largest keeps the bags sparse."""
     if centre is None:
         return x
-    deviations = to_matrix(x - centre).to_dense()
-    columns = deviations.abs().topk(min(MEASUREMENTS_KEPT, x.shape[1]), sorted=False).indices
-    return Sparse.from_table(columns, deviations.gather(1, columns), x.shape[1]).to_scipy()
+    x, middle, count = to_matrix(x).to_dense(), to_matrix(centre).to_dense(), min(MEASUREMENTS_KEPT, x.shape[1])
+    columns = by_rows(lambda rows: (rows - middle).abs_().topk(count, sorted=False).indices, x)
+    values, starts = x.gather(1, columns).sub_(middle[columns]), np.arange(len(x) + 1) * count
+    return sp.csr_array((values.numpy().ravel(), columns.numpy().ravel(), starts), x.shape)
 
 
 def _bag(holder: Described, scales: dict[str, Any] | None, prefix: str) -> tuple[sp.csr_array, list[str]]:
@@ -71,5 +71,6 @@ def _bag(holder: Described, scales: dict[str, Any] | None, prefix: str) -> tuple
         return sp.csr_array(x).maximum(0), names
     x = _deviations(x, scales["centre"])
     highs = [name if flag else f"{name} high" for name, flag in zip(names, scales["flags"], strict=True)]
-    bag = sp.hstack([x.maximum(0), (-x).maximum(0)], format="csr") / scales["unit"]
+    entries = abs(x.data) / scales["unit"], x.indices + (x.data < 0) * x.shape[1], x.indptr.copy()
+    bag = sp.csr_array(entries, (x.shape[0], 2 * x.shape[1]))
     return bag, highs + [f"{name} low" for name in names]

@@ -52,6 +52,7 @@ class Placement(Stage):
         labels, tested = torch.from_numpy(self.labels_[kept]).long(), kept[:TESTED]
         own, votes = torch.zeros(len(tested), k), self._fitted_votes(_links(data), members, tested)
         self.reduction_ = self.points_ = None
+        likelihoods = []
         if data.has_features and (self.use_features or data.is_vectors):
             self.reduction_ = Reduction(n_components=self.n_components, device=self.device)
             x = self.reduction_.fit_transform(data)[torch.from_numpy(kept)].cpu()
@@ -61,8 +62,9 @@ class Placement(Stage):
                 votes = [self._nearest_votes(self.points_[:TESTED], torch.arange(len(tested)))]
         if len(more) > 2 and more[2] and not more[2].is_plain:
             self.reading_ = more[2]
-            self.preferences_ = preferences(self._ties(data, members), members, more[2].by_neighbours)
-        evidence = self._evidence(own, votes, self._likelihoods(data, members, tested))
+            self.preferences_ = preferences(counts := self._ties(data, members), members, more[2].by_neighbours)
+            likelihoods = [self._likelihoods(counts[tested])]
+        evidence = self._evidence(own, votes, likelihoods)
         self.unlinked_weights_ = evidence_weights(evidence[:, :, :2], labels[:TESTED])
         self.weights_ = evidence_weights(evidence, labels[:TESTED])
 
@@ -74,7 +76,7 @@ class Placement(Stage):
             own = _scores(x, self.discriminant_.cpu())
             if self.points_ is not None:
                 votes = [self._nearest_votes(x[:, : self.points_.shape[1]])]
-        likelihoods = self._likelihoods(whole, members, np.arange(data.n_items))
+        likelihoods = [] if self.reading_ is None else [self._likelihoods(self._ties(whole, members)[: data.n_items])]
         evidence, linked = (
             self._evidence(own, votes, likelihoods),
             torch.cat(votes + likelihoods, 1).any(1, keepdim=True),
@@ -112,11 +114,9 @@ class Placement(Stage):
         # Weights would be judged by the batch that they come in.
         return ties([links.sign() for links in both_ways(data, self.reading_)], members)
 
-    def _likelihoods(self, data: Data, members: sp.csr_array, rows: np.ndarray) -> list[Tensor]:
-        if self.reading_ is None:
-            return []
-        scores = self._ties(data, members)[rows] @ self.preferences_.T
-        return [torch.from_numpy(scores - scores.max(1, keepdims=True)).float().clamp_(min=-20)]
+    def _likelihoods(self, counts: np.ndarray) -> Tensor:
+        scores = counts @ self.preferences_.T
+        return torch.from_numpy(scores - scores.max(1, keepdims=True)).float().clamp_(min=-20)
 
     def _members(self, found: np.ndarray) -> sp.csr_array:
         """Items x clusters, with a 1 for each item that is a fitted one."""

@@ -107,6 +107,11 @@ def link_profiles(graph: Data, reading: Reading, most: int = MOST_AXES) -> Tenso
     """Nodes x axes, on which nodes are close if they link to the same and are linked from the same, in each kind."""
 
     def embed() -> Tensor:
+        if (
+            most > DECIDING_AXES
+            and (first := link_profiles(graph, reading, DECIDING_AXES)).shape[1] < 2 * DECIDING_AXES
+        ):
+            return first  # no kind had more to tell
         given = {kind: abs(graph.type_weights.get(kind, 1)) for kind in reading.weights}
         parts = [
             _singular_axes(links, most, kind in reading.directed) * given.get(kind, 1)

@@ -80,7 +80,13 @@ def test_the_lean_paths_find_the_same_clusters(name, monkeypatch):
     plain = create_model(name, **options).fit(dataset.data)
     for module in ("data.convert", "models.linked"):
         monkeypatch.setattr(f"graphclust.{module}.FULL_WIDTH_UP_TO", 2000)
-    for module in ("ops.dense", "ops.reduction", "preprocessing.preparation", "methods.auto.model"):
+    for module in (
+        "ops.dense",
+        "ops.reduction",
+        "preprocessing.preparation",
+        "methods.auto.model",
+        "methods.auto.by_features",
+    ):
         monkeypatch.setattr(f"graphclust.{module}.SOME_ROWS", 2500)
     monkeypatch.setattr(dense, "_LEAST_BLOCK", 1000)
     monkeypatch.setattr(dense, "block_rows", lambda *_: 1000)
