@@ -23,7 +23,8 @@ def relations_of(adjacency: Any, type_weights: Mapping[Any, float]) -> tuple[dic
         if links.data.min(initial=0) >= 0:
             relations[kind] = links
             continue
-        relations[kind or "positive"] = canonical(links.maximum(0))
+        # SciPy 1.15 lets the result share its indices with `links`, and `canonical` would change those.
+        relations[kind or "positive"] = canonical(links.copy().maximum(0))
         relations[opposed := f"negative {kind}".strip()] = canonical(-links.minimum(0))
         given.setdefault(opposed, -abs(given.get(kind, 1.0)))
     if list(kinds) == [""] and "positive" in relations and not relations["positive"].nnz:

@@ -2,6 +2,7 @@
 
 import mmap
 import sys
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -96,6 +97,13 @@ def _check_range(given: Any, matrix: Any, name: str) -> None:
             raise InputError(f"{name} varies by {spreads.max():g} around {largest:g}, which float32 loses. Centre it.")
 
 
+def is_mostly_zeros(matrix: Any) -> bool:
+    least = SPARSE_BELOW * matrix.shape[0] * matrix.shape[1]
+    if sp.issparse(matrix):
+        return bool(matrix.count_nonzero() < least)
+    return all(filled < least for filled in accumulate(map(np.count_nonzero, np.array_split(matrix, 4))))
+
+
 def check_features(matrix: Any, n_rows: int | None, name: str = "features") -> Features | None:
     """A feature matrix with `n_rows` rows, or None if there are no columns."""
     if matrix is None:
@@ -106,8 +114,7 @@ def check_features(matrix: Any, n_rows: int | None, name: str = "features") -> F
         raise InputError(f"{name} has {matrix.shape[0]} rows, but {n_rows} were expected: one for each item.")
     if matrix.shape[1] == 0:
         return None
-    filled = matrix.count_nonzero() if sp.issparse(matrix) else np.count_nonzero(matrix)
-    if filled < SPARSE_BELOW * matrix.shape[0] * matrix.shape[1]:
+    if is_mostly_zeros(matrix):
         return canonical(matrix)
     return matrix.toarray() if sp.issparse(matrix) else matrix
 

@@ -143,12 +143,20 @@ def _read(module: str, file: Path) -> tuple[str, frozenset[str]]:
     return _READ[module][1:]
 
 
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """At any depth. An import is never within an expression, and those are most of a tree."""
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield child
+            yield from _statements(child)
+
+
 def _parse(module: str, file: Path) -> tuple[str, frozenset[str]]:
     """A file's digest, and every name that it imports anywhere."""
     source = file.read_bytes()
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
     names: set[str] = set()
-    for node in ast.walk(ast.parse(source)):
+    for node in _statements(ast.parse(source)):
         if isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):

@@ -28,7 +28,7 @@ def drawing(columns: Collection[Any]) -> list[Any]:
 
 def is_a(source: Any, module: str, name: str) -> bool:
     """Imports nothing: an object's own library is already loaded."""
-    return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
+    return isinstance(source, getattr(sys.modules.get(module), name, ()))
 
 
 def as_network(graph: Any) -> Network | None:

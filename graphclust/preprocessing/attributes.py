@@ -21,9 +21,21 @@ class Bags(NamedTuple):
 
 
 class Attributes(Stage):
-    """`Bags` of the context's attributes, and then for each type its objects' attributes and their ids.
+    """Gives CIAH's input: interactions and their objects as weighted bags of named attributes.
 
-    Counts and flags are attributes already. A measurement becomes a `high` and a `low` one.
+    Counts, flags and objects' ids are attributes already. A measurement becomes a "high" and a "low" one.
+
+    Attributes
+    ----------
+    scales_ : list
+        The centre and the unit of the measurements, for the context and for each type of object.
+
+    Examples
+    --------
+    >>> from graphclust import Interactions
+    >>> from graphclust.preprocessing import Attributes
+    >>> Attributes().fit_transform(Interactions({"shop": [[1, 0], [0, 1], [0, 1]]})).names.tolist()
+    ['shop=0', 'shop=1']
     """
 
     def _fit(self, data: Data, *more: Any) -> Bags:
@@ -38,7 +50,7 @@ class Attributes(Stage):
             bag, bag_names = _bag(group, scales, f"{kind}.")
             blocks.append(sp.hstack([bag, sp.eye_array(len(group.ids), known)], format="csr"))
             names += bag_names + [f"{kind}={name}" for name in group.ids[:known].tolist()]
-        context = sp.csr_array((context.data, context.indices, context.indptr), (data.n_items, len(names)))
+        context = sp.csr_array((context.data, context.indices, context.indptr), (data.n_items, len(names)), copy=True)
         return Bags(np.array(names, dtype=object), canonical(context), canonical(sp.block_diag(blocks)))
 
 

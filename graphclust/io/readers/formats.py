@@ -26,7 +26,10 @@ _PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".gpickle", ".joblib")
 
 def _parquet(source: Source, dialect: Dialect) -> Table:
     """One file, or a folder of them as Spark writes."""
-    files = pq.ParquetDataset(source.path if source.path.is_dir() else source.open(4))
+    plain = source.suffix == source.path.suffix.lower()  # Arrow reads a file of its own opening on all cores
+    files = pq.ParquetDataset(
+        source.path if source.path.is_dir() else pa.OSFile(str(source.path)) if plain else source.open(4)
+    )
     sizes = (part.metadata.num_rows * part.metadata.num_columns for part in files.fragments)
     require_memory(sum(sizes) * arrays.BYTES_PER_ENTRY, str(source))
     frame = files.read().to_pandas(

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from graphclust.io.tabular.table import TEXT, Table, as_mask, matches
+from graphclust.io.tabular.table import TEXT, Table, as_mask, matches, null_unless
 
 MISSING = r"(?i)^(|na|n/a|nan|null|none|nil|<na>|\\n|\?|\.|-+|—|#n/a|#\w+[!?]|#div/0!)$"
 _PLAINLY_MISSING = pa.array(["", "NA"], pa.large_string())
@@ -36,7 +36,9 @@ def try_numbers(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return _floats(cells), np.zeros(len(table), dtype=bool)
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return _floats(pc.if_else(pc.is_in(cells, _PLAINLY_MISSING), None, cells)), np.zeros(len(table), dtype=bool)
+            return _floats(null_unless(pc.invert(pc.is_in(cells, _PLAINLY_MISSING)), cells)), np.zeros(
+                len(table), dtype=bool
+            )
     texts = pc.replace_substring(pc.utf8_normalize(table.text(column), "NFKC"), "−", "-")
     present = ~matches(texts, MISSING)
     texts = _without_unit(table, column, texts)
@@ -97,6 +99,6 @@ def _floats(cells: pa.Array) -> np.ndarray:
 
 
 def _read(texts: pa.Array, decimal: str) -> np.ndarray:
-    valid = pc.if_else(pc.match_substring_regex(texts, spelling(decimal)), texts, None)
+    valid = null_unless(pc.match_substring_regex(texts, spelling(decimal)), texts)
     bare = pc.replace_substring_regex(valid, "[, '’]" if decimal == "." else "[. '’]", "")
     return _floats(pc.replace_substring(bare, ",", "."))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from graphclust.data.validation import SPARSE_BELOW
+from graphclust.data.validation import SPARSE_BELOW, is_mostly_zeros
 
 # Two items then differ by as much in a number, on average, as in a category of two values.
 DEVIATION = 0.5**0.5
@@ -34,8 +34,7 @@ def on_one_scale(matrix: Any) -> bool:
     if matrix.shape[1] < ONE_SCALE_COLUMNS:
         return False
     found = sizes(matrix)
-    filled = matrix.nnz if sp.issparse(matrix) else np.count_nonzero(matrix)
-    ratio = SPARSE_RATIO if filled < SPARSE_BELOW * np.prod(matrix.shape, dtype=float) else DENSE_RATIO
+    ratio = SPARSE_RATIO if is_mostly_zeros(matrix) else DENSE_RATIO
     return bool(not found.any() or found.max() <= ratio * np.median(found[found > 0]) < np.inf)
 
 

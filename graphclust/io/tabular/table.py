@@ -43,6 +43,11 @@ def matches(texts: pa.Array, pattern: str) -> np.ndarray:
     return as_mask(pc.match_substring_regex(texts, pattern))
 
 
+def null_unless(kept: Any, texts: pa.Array) -> pa.Array:
+    # With None in place of the array of nulls, PyArrow 21 and earlier now and then give corrupt texts.
+    return pc.if_else(kept, texts, pa.nulls(len(texts), texts.type))
+
+
 def to_texts(values: Iterable[object]) -> pa.Array:
     return pa.array([str(value) for value in values], TEXT)
 
@@ -170,7 +175,7 @@ def _arrow_columns(name: str, values: pd.Series) -> dict[str, pa.Array]:
         return Table.from_frame(fields.add_prefix(f"{name}."), name).columns
     if isinstance(example, bytes) and any(map(re.compile(rb"[\x00-\x08\xf5-\xff]").search, values[present])):
         values = values.map(bytes.hex, na_action="ignore")  # no text, but UUIDs or hashes
-    return {name: pc.utf8_trim_whitespace(pc.if_else(present, _in_one_piece(values.astype(str)).cast(TEXT), None))}
+    return {name: pc.utf8_trim_whitespace(null_unless(present, _in_one_piece(values.astype(str)).cast(TEXT)))}
 
 
 def _in_one_piece(values: pd.Series) -> pa.Array:
