@@ -4,17 +4,11 @@ import statistics
 import subprocess
 import sys
 import time
-from tempfile import TemporaryDirectory
+from contextlib import suppress
+from tempfile import TemporaryDirectory, TemporaryFile
 
+import psutil
 import torch
-
-# A child inherits its parent's peak memory, so a small process in between starts and measures it.
-_LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run([sys.executable, *sys.argv[1:]], check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
-"""
 
 
 def now():
@@ -35,9 +29,17 @@ def seconds(function, repeats=1):
 
 def process(*arguments):
     """Runs Python with `arguments`. Returns its seconds, its peak memory in GB, and what it printed."""
-    done = subprocess.run([sys.executable, "-c", _LAUNCHER, *arguments], stdout=subprocess.PIPE, text=True, check=True)
-    output, _, measured = done.stdout.rstrip().rpartition("\n")
-    return *map(float, measured.split()), output
+    start, peak = time.perf_counter(), 0
+    with TemporaryFile("w+", encoding="utf-8") as output:
+        child = psutil.Popen([sys.executable, *arguments], stdout=output)
+        while child.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, child.memory_info().rss)
+            time.sleep(0.01)
+        if child.returncode:
+            raise subprocess.CalledProcessError(child.returncode, arguments)
+        output.seek(0)
+        return time.perf_counter() - start, peak / 1e9, output.read()
 
 
 def command(*overrides):

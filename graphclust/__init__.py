@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from graphclust.models.registry import register as register
     from graphclust.models.saving import load_model as load_model
 
+__version__ = "0.2.0"
+
 # Large tensors then get huge pages, as NumPy's arrays do, which saves a quarter of a large fit. Torch reads this at
 # its first allocation, and would warn where the system has no such pages.
 if os.path.isdir("/sys/kernel/mm/transparent_hugepage"):  # noqa: PTH112

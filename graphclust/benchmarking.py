@@ -43,13 +43,17 @@ def benchmark(
     Parameters
     ----------
     models : list of names or estimators
-        An estimator is not changed. Its `random_state` gives way to `seeds`.
-    datasets : list of names or `Dataset` objects, or a dict from your own names to these
+        An estimator goes by the name whose preset is nearest to it, or else by its class's name. It is not changed, and
+        `seeds` replace its `random_state`. Only a name gets a `_paper` preset's settings for single datasets.
+    datasets : list of names or Dataset objects, or a dict from your own names to these
+        `Dataset(name, data, labels)` takes any data that `fit` does, and labels of any kind in the items' order.
     seeds : iterable of int
-    results : path
+        The models' seeds.
+    results : str or Path
         The folder of stored runs. Its leaderboard is rewritten at the end.
     grid : dict
-        Values to sweep over, named as on the command line: `{"model.epochs": [10, 40], "dataset.drop_edges": [0, .2]}`.
+        Values to sweep over, named as on the command line: `{"model.epochs": [10, 40], "dataset.drop_edges": [0,
+        0.2]}`.
     n_jobs : int
         The number of worker processes, or -1 for one on each core.
     verbose : bool
@@ -64,8 +68,10 @@ def benchmark(
 
     Examples
     --------
-    >>> runs = benchmark(["diffusion", "kmeans"], ["digits"], seeds=range(3))
-    >>> runs.groupby("model").acc.mean()
+    >>> from graphclust import benchmark
+    >>> runs = benchmark(["diffusion", "kmeans"], ["synthetic"], seeds=range(2), verbose=False)
+    >>> runs.groupby("model").acc.mean().idxmax()
+    'diffusion'
     """
     # These import torch, which `load_results` does without.
     from graphclust.experiments.sweep import job_key, run_sweep
@@ -85,11 +91,26 @@ def benchmark(
 
 
 def load_results(results: str | os.PathLike[str] = "results") -> pd.DataFrame:
-    """The runs that are stored in the folder `results`, with a row for each.
+    """Reads the runs that are stored in a folder.
 
-    The columns are `model`, `input`, `dataset`, `seed`, one for each parameter or option that was varied, the scores
-    as fractions, `fit_seconds`, `peak_memory_mb`, `n_clusters`, `label_selected`, `oracle`, `status`, `failure` and
-    `folder`.
+    Parameters
+    ----------
+    results : str or Path
+        The folder that `benchmark` or the command line wrote.
+
+    Returns
+    -------
+    DataFrame
+        A row for each run. The columns are `model`, `input`, `dataset`, `seed`, one for each parameter or option that
+        was varied, the scores as fractions, `fit_seconds`, `peak_memory_mb`, `n_clusters`, `label_selected`, `oracle`,
+        `status`, `failure` and `folder`.
+
+    Examples
+    --------
+    >>> from graphclust import benchmark, load_results
+    >>> _ = benchmark(["kmeans"], ["digits"], results="first", verbose=False)
+    >>> load_results("first").status.tolist()
+    ['ok']
     """
     return _as_frame(required_runs(Path(results).expanduser(), warnings.warn))
 

@@ -1,27 +1,42 @@
 """The errors that a user can act on. The command line prints these as one line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class GraphclustError(Exception):
-    """Base of every error whose message names the cause."""
+    """The base of every error whose message names its cause. The command line prints these as one line."""
 
 
 class InputError(GraphclustError, ValueError):
-    """The data, a name or a parameter is not usable."""
+    """Raised when the data, a name or a parameter is not usable."""
 
 
 class TrainingError(GraphclustError, RuntimeError):
-    """Training could not give an answer."""
+    """Raised when training cannot give an answer, as when the loss is no longer finite."""
 
 
 class DownloadError(GraphclustError, OSError):
-    """A catalogue file could not be fetched or verified."""
+    """Raised when a file of the catalogue cannot be fetched or verified."""
 
 
 class NoStructureWarning(UserWarning):
-    """The data holds no more clusters than noise would."""
+    """Warns that the data holds no more clusters than noise would."""
+
+
+def missing_extra(extra: str, purpose: str) -> InputError:
+    # Double quotes work in every shell.
+    return InputError(f'{purpose} needs another package: pip install "graphclust[{extra}]"')
+
+
+@contextmanager
+def from_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Surrounds the import of a package that only an extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError:
+        raise missing_extra(extra, purpose) from None
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> InputError:

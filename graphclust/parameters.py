@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
+from inspect import formatannotation
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -56,7 +57,7 @@ def check_value(name: str, value: Any, hint: Any) -> None:
         return
     if get_origin(hint) is Literal and isinstance(value, str):
         raise unknown(name, value, get_args(hint))
-    raise InputError(f"{name} must be {_describe(hint)}, not {value!r}.")
+    raise InputError(f"{name} must be {in_words(hint)}, not {value!r}.")
 
 
 def _fits(value: Any, hint: Any) -> bool:
@@ -78,12 +79,16 @@ def _fits(value: Any, hint: Any) -> bool:
     return hint not in _PLAIN or isinstance(value, hint)
 
 
-def _describe(hint: Any) -> str:
+def in_words(hint: Any) -> str:
+    """The values that an annotation allows."""
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
-        return str(arguments[1].description)
-    if origin is Sequence:
-        return f"a list, each entry {_describe(arguments[0])}"
-    if origin is Mapping:
-        return "a mapping" + f", each entry {_describe(arguments[1])}" * (arguments[1] is not Any)
-    return " or ".join(map(_describe, arguments)) if arguments else _PLAIN.get(hint, repr(hint))
+        return next((r.description for r in arguments if isinstance(r, Range)), in_words(arguments[0]))
+    if origin is Sequence and arguments:
+        return f"a list, each entry {in_words(arguments[0])}"
+    if origin is Mapping and arguments:
+        return "a mapping" + f", each entry {in_words(arguments[1])}" * (arguments[1] is not Any)
+    if origin in (Union, UnionType, Literal):
+        *first, last = map(in_words, arguments)
+        return f"{', '.join(first)}{',' * any(',' in words for words in first)} or {last}" if first else last
+    return _PLAIN.get(hint) or formatannotation(hint)

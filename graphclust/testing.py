@@ -164,7 +164,22 @@ CHECKS: tuple[Callable[[Clusterer], None], ...] = (
 
 
 def check_model(name: str, checks: tuple[Callable[[Clusterer], None], ...] = CHECKS, **parameters: Any) -> None:
-    """Raises `AssertionError`, naming the promise, if the model registered as `name` breaks the contract."""
+    """Checks that a model keeps the contract of every built-in one, or raises an `AssertionError` that says how not.
+
+    Parameters
+    ----------
+    name : str
+        The name under which the model is registered.
+    checks : tuple of functions
+        The checks to run. By default, all of them.
+    **parameters
+        Values that replace the preset's, such as fewer epochs to save time.
+
+    Examples
+    --------
+    >>> from graphclust.testing import check_model
+    >>> check_model("kmeans")
+    """
     with warnings.catch_warnings(action="ignore", category=EmptyClusterWarning):
         for check in checks:
             check(create_model(name, **{"n_clusters": CLUSTERS, "random_state": 0, **parameters}))

@@ -25,7 +25,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from graphclust.cli.quoting import as_meant
 from graphclust.datasets import CATALOGUE
-from graphclust.errors import InputError, unknown
+from graphclust.errors import InputError, missing_extra, unknown
 from graphclust.experiments.conf import CONF
 from graphclust.models.registry import BUILT_IN
 
@@ -152,6 +152,8 @@ class Composer:
             yield
         except MissingConfigException as error:
             group, _, name = str(error.missing_cfg_file).rpartition("/")
+            if name in ("submitit_slurm", "submitit_local"):
+                raise missing_extra("slurm", f"hydra/launcher={name}") from None
             raise unknown(group or "configuration", name, self.options(group)) from None
         except (HydraException, OmegaConfBaseException) as error:
             if str(error).startswith("Could not override 'hydra.launcher."):

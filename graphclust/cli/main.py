@@ -5,12 +5,13 @@ import sys
 from importlib import import_module
 from io import TextIOWrapper
 
+from graphclust import __version__
 from graphclust.errors import GraphclustError, unknown
 from graphclust.experiments.lines import say
 
 # Each is the module `cli/<name>.py` with `main(arguments)`, imported only when it is called.
 SUBCOMMANDS = {
-    "list": "show the models, datasets and experiments",
+    "list": "show the models, datasets and experiments, or with model=NAME its parameters",
     "leaderboard": "make tables and a page from the stored runs",
     "tune": "search for each model's best parameters, with equal budgets",
     "paper": "make a paper's LaTeX tables, bibliography and figures from the stored runs",
@@ -33,6 +34,9 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, TextIOWrapper):  # a terminal's encoding may lack letters of the user's data
         sys.stdout.reconfigure(errors="backslashreplace")
+    if "--version" in arguments:  # which Hydra would answer with its own
+        say(f"graphclust {__version__}")
+        return
     try:
         command = "run"
         if arguments and arguments[0].isidentifier():

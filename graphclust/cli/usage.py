@@ -11,7 +11,7 @@ Deep clustering of graphs, hypergraphs and interactions, without labels.
   graphclust experiment=agcn_table hydra/launcher=joblib              a ready sweep, on all cores
   graphclust dataset=files dataset.edges=e.csv dataset.features=n.csv your own data
 """
-FOOTER = "--cfg job prints the composed configuration, and --hydra-help Hydra's other flags."
+FOOTER = "--version prints the version, --cfg job the composed configuration, and --hydra-help Hydra's other flags."
 
 
 def show_help(*config_names: str) -> None:

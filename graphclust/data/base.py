@@ -12,17 +12,55 @@ from graphclust.data.validation import Features, check_features, check_names
 
 
 class Column(NamedTuple):
-    """A run of `width` features that came from one column of a table, or from a bare matrix."""
+    """Says which features came from one column of a table, or from a bare matrix.
+
+    Parameters
+    ----------
+    name : str
+        The column's name, which is empty for a bare matrix.
+    kind : str
+        A "number" is signed and centred, and an "amount" is 0 where it is absent. "levels" are categories, tags or
+        words. "embedded" is a text's embedding, and "matrix" a bare matrix.
+    width : int
+        The number of features that it gave.
+    steered : bool
+        Whether you gave it a weight above 1, which is then never lowered.
+
+    Examples
+    --------
+    >>> from graphclust import Graph
+    >>> Graph(None, [[1, 2], [3, 4]]).columns
+    (Column(name='', kind='matrix', width=2, steered=False),)
+    """
 
     name: str
     # A number is signed and centred, an amount is 0 where absent, and levels are categories, tags or words.
     kind: Literal["number", "amount", "levels", "embedded", "matrix"]
     width: int
-    steered: bool = False  # whether the user gave it a weight above 1, which then stands
+    steered: bool = False
 
 
 class Described:
-    """Things with `ids`, and perhaps a row of `features` each."""
+    """Things with ids, and perhaps a row of features each.
+
+    Parameters
+    ----------
+    features : NumPy, SciPy or torch matrix
+        A row of numbers for each item. It is copied as float32.
+    ids : sequence
+        A name for each item. By default, the items are numbered from 0.
+    feature_names : sequence
+        A name for each column of `features`.
+
+    Attributes
+    ----------
+    features : ndarray, sparse matrix or None
+        The features, which are read-only. They are sparse if most of them are 0.
+    ids : ndarray
+        The items' names.
+    columns : tuple of Column
+        Which features came from which column of a table.
+    """
 
     ids: np.ndarray
     features: Features | None
@@ -46,7 +84,7 @@ class Described:
         return changed
 
     def with_features(self, features: Any, feature_names: Any = None) -> Self:
-        """A copy with other features, or with none."""
+        """Gives a copy with another matrix of features, or with none if that is None."""
         changed = self.replace(encoded=None)
         changed._describe(len(self.ids), check_features(features, len(self.ids)), self.ids, feature_names)
         return changed

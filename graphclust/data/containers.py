@@ -20,16 +20,29 @@ from graphclust.data.validation import (
     like_counts,
     undirected,
 )
+from graphclust.docstrings import sharing
 from graphclust.errors import InputError
 from graphclust.ops.expansion import clique_expansion
 from graphclust.ops.hashing import row_hashes
 from graphclust.ops.reuse import reused
 
 
+@sharing(Described.__doc__)
 class Objects(Described):
-    """The objects of one type (users, shops) that take part in interactions.
+    """The objects of one type, such as users or shops, that take part in `Interactions`.
 
-    `incidence` is interactions x objects, and `features` is objects x attributes.
+    Here the objects are the items that `features` and `ids` describe.
+
+    Parameters
+    ----------
+    incidence : NumPy, SciPy or torch matrix of shape (n_interactions, n_objects)
+        A positive entry says that the object takes part in the interaction.
+
+    Examples
+    --------
+    >>> from graphclust import Objects
+    >>> Objects([[1, 0], [0, 1], [0, 1]], ids=["Forno", "Green Bowl"]).ids.tolist()
+    ['Forno', 'Green Bowl']
     """
 
     incidence: sp.csr_array
@@ -45,7 +58,19 @@ class Objects(Described):
 
 
 class Data(Described):
-    """Items to cluster. Whatever differs between the kinds of data is one of these methods."""
+    """The base of `Graph`, `Hypergraph` and `Interactions`: checked items to cluster, which cannot be changed.
+
+    Attributes
+    ----------
+    n_items : int
+        The number of items.
+
+    Examples
+    --------
+    >>> from graphclust import Graph
+    >>> Graph([[0, 1], [1, 0]], [[0.5], [1.5]]).without_links()
+    Graph(2 nodes, 0 edges, 1 features)
+    """
 
     n_items: int
     objects: Mapping[str, Objects] = MappingProxyType({})  # only interactions have any
@@ -95,7 +120,7 @@ class Data(Described):
         return Hypergraph(sp.hstack(shuffled), weights=self.links().max(0).toarray())
 
     def take(self, rows: np.ndarray) -> Self:
-        """Those items, with the edges among them and all groups."""
+        """Gives the items in these rows, with the edges among them and all groups."""
         features = None if self.features is None else self.features[rows]
         return self.replace(n_items=len(rows), ids=self.ids[rows], features=features, **self._links_of(rows))
 
@@ -116,6 +141,7 @@ class Data(Described):
         return np.lexsort((self.ids.astype(str), keys)) if _has_ties(keys) else keys.argsort()
 
     def without_features(self) -> Data:
+        """Gives a copy that has only the links."""
         return self.with_features(None).replace(objects={k: g.with_features(None) for k, g in self.objects.items()})
 
     def own_features(self) -> Features | None:
@@ -127,7 +153,7 @@ class Data(Described):
         return sp.hstack(blocks, format="csr") if any(map(sp.issparse, blocks)) else np.hstack(blocks)
 
     def without_links(self) -> Data:
-        """The items as plain vectors."""
+        """Gives a copy that has only the features, as plain vectors."""
         columns = self.columns + tuple(column for group in self.objects.values() for column in group.columns)
         return self if self.is_vectors else Graph(None, self.own_features()).replace(columns=columns)
 
@@ -157,16 +183,32 @@ class Data(Described):
         return f"{type(self).__name__}({self.n_items:,} {links}, {len(self.feature_names):,} features)"
 
 
+@sharing(Data.__doc__, Described.__doc__)
 class Graph(Data):
-    """A graph whose nodes are clustered. Either argument may be None.
+    """A graph whose nodes are clustered, or plain vectors if it has no adjacency.
 
-    `adjacency` is nodes x nodes, with a row for each source, or a mapping from each kind of edge to its own.
-    `type_weights` gives kinds a weight, which is negative for one that joins opposites, as negative entries do.
-    `directed` says whether the edges' directions count. Models learn what is not given.
+    It needs an adjacency, features, or both. Plain vectors get a graph of nearest neighbours when a model needs one.
 
-    The attribute `adjacency` is the plain view: all kinds that are not negative, where an edge weighs the larger of
-    its two directions. Self-loops are dropped, since every model adds its own. Features with no adjacency are plain
-    vectors, which get a nearest-neighbour graph when a model needs one.
+    Parameters
+    ----------
+    adjacency : NumPy, SciPy or torch matrix of shape (n_items, n_items), or dict of these
+        The edges' weights, where row i holds the edges from node i. Negative entries join opposites. A dict has a
+        matrix for each kind of edge. Self-loops are dropped, since every model adds its own.
+    type_weights : dict
+        A weight for some kinds of edge, which is negative for a kind that joins opposites. Models learn the others.
+    directed : bool
+        Whether the edges' directions count. With None, models decide from the data.
+
+    Attributes
+    ----------
+    adjacency : sparse matrix or None
+        The undirected view of all kinds that are not negative. An edge weighs the larger of its two directions.
+
+    Examples
+    --------
+    >>> from graphclust import Graph
+    >>> Graph([[0, 1, 1], [1, 0, 0], [1, 0, 0]], [[0.2], [0.1], [0.9]], ids=["ann", "bo", "cy"])
+    Graph(3 nodes, 2 edges, 1 features)
     """
 
     adjacency: sp.csr_array | None
@@ -226,11 +268,24 @@ class Graph(Data):
         return self._summary(f"nodes, {self.links().nnz // 2:,} edges")
 
 
+@sharing(Data.__doc__, Described.__doc__)
 class Hypergraph(Data):
-    """A hypergraph whose nodes are clustered.
+    """A hypergraph whose nodes are clustered. A hyperedge joins any number of nodes.
 
-    `incidence` is nodes x hyperedges, and any positive entry is a membership. `weights` has one
-    non-negative number for each hyperedge.
+    Parameters
+    ----------
+    incidence : NumPy, SciPy or torch matrix of shape (n_items, n_hyperedges)
+        A positive entry says that the node is a member of the hyperedge.
+    weights : sequence of float
+        A weight for each hyperedge, which may not be negative. By default, each weighs 1.
+    hyperedge_names : sequence
+        A name for each hyperedge.
+
+    Examples
+    --------
+    >>> from graphclust import Hypergraph
+    >>> Hypergraph([[1, 0], [1, 1], [1, 1], [0, 1]])
+    Hypergraph(4 nodes, 2 hyperedges, 0 features)
     """
 
     link_kind = "hyperedges"
@@ -268,11 +323,22 @@ class Hypergraph(Data):
         return self._summary(f"nodes, {len(self.weights):,} hyperedges")
 
 
+@sharing(Data.__doc__, Described.__doc__)
 class Interactions(Data):
-    """Interactions, which are what is clustered: each joins typed objects and has a context of its own.
+    """Interactions to cluster, such as orders. Each joins objects of several types, such as a user and a shop.
 
-    `objects` maps a type's name to its `Objects`, or to just their incidence. `features` is the
-    context, interactions x attributes.
+    Their `features` are their own context, such as the time of day.
+
+    Parameters
+    ----------
+    objects : dict
+        For each type of object, its `Objects`, or just their incidence.
+
+    Examples
+    --------
+    >>> from graphclust import Interactions
+    >>> Interactions({"user": [[1, 0], [1, 0], [0, 1]], "shop": [[1], [1], [1]]})
+    Interactions(3 interactions, 2 user, 1 shop, 0 features)
     """
 
     link_kind = "objects"

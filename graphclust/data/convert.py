@@ -115,7 +115,28 @@ def in_canonical_order(data: Data) -> tuple[Data, np.ndarray]:
 
 
 def as_graph(data: Data) -> Graph:
-    """`data` as a graph with an adjacency."""
+    """Converts any container to a graph with edges.
+
+    Vectors are linked to their nearest neighbours. The members of a hyperedge or an object become a clique or, if there
+    are more than nine, a ring in which each has eight neighbours.
+
+    Parameters
+    ----------
+    data : Graph, Hypergraph or Interactions
+        The items.
+
+    Returns
+    -------
+    Graph
+        The same items, with an adjacency.
+
+    Examples
+    --------
+    >>> from graphclust import Hypergraph
+    >>> from graphclust.data.convert import as_graph
+    >>> as_graph(Hypergraph([[1], [1], [1]])).adjacency.nnz
+    6
+    """
     if isinstance(data, Graph) and not data.is_vectors:
         return data
     with float32_default():
@@ -136,11 +157,28 @@ def hyperedges_of(data: Data, source: Hyperedges, similar: Similar) -> sp.csr_ar
 
 
 def as_hypergraph(data: Data, source: Hyperedges = "auto", neighbours: int = NEIGHBOURS) -> Hypergraph:
-    """`data` as a hypergraph.
+    """Converts any container to a hypergraph.
 
-    `neighbourhoods` and `knn` make hyperedge i of item i and those around it, and `attributes` makes one
-    of the items that have each attribute. `auto` keeps the data's own groups (an interaction's objects
-    become hyperedges), and otherwise takes neighbourhoods, or kNN where there are no edges.
+    Parameters
+    ----------
+    data : Graph, Hypergraph or Interactions
+        The items.
+    source : str
+        Where the hyperedges come from, as for the parameter `hyperedges` of `HyperGCN`.
+    neighbours : int
+        The number of nearest neighbours in a hyperedge that is made from the features.
+
+    Returns
+    -------
+    Hypergraph
+        The same items, with hyperedges.
+
+    Examples
+    --------
+    >>> from graphclust import Graph
+    >>> from graphclust.data.convert import as_hypergraph
+    >>> as_hypergraph(Graph([[0, 1], [1, 0]])).incidence.shape
+    (2, 2)
     """
     if source == "auto" and isinstance(data, Hypergraph):
         return data
@@ -148,7 +186,27 @@ def as_hypergraph(data: Data, source: Hyperedges = "auto", neighbours: int = NEI
 
 
 def as_interactions(data: Data, similar: Similar | None = None) -> Interactions:
-    """`data` as interactions: each node is one, among its hyperedges or the nodes around it."""
+    """Converts any container to interactions. Each node becomes one, among its hyperedges or the nodes around it.
+
+    Parameters
+    ----------
+    data : Graph, Hypergraph or Interactions
+        The items.
+    similar : function
+        Gives the graph of nearest neighbours, where that is at hand.
+
+    Returns
+    -------
+    Interactions
+        The same items, with objects.
+
+    Examples
+    --------
+    >>> from graphclust import Hypergraph
+    >>> from graphclust.data.convert import as_interactions
+    >>> as_interactions(Hypergraph([[1], [1], [1]])).n_items
+    3
+    """
     if isinstance(data, Interactions):
         return data
     groups = data.groups() or {"near": (hyperedges_of(data, "auto", similar or _similar(data)), data.ids)}

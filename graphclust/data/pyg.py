@@ -13,7 +13,29 @@ from graphclust.errors import InputError, unknown
 
 
 def from_pyg(source: Any, node_type: str | None = None) -> Data:
-    """Of a `HeteroData`, the nodes of `node_type` are clustered, and their neighbours are their objects."""
+    """Converts PyG's data to a container. Its labels `y` are never read.
+
+    Parameters
+    ----------
+    source : torch_geometric.data.Data or HeteroData
+        The graph.
+    node_type : str
+        The type of a heterogeneous graph's nodes that is clustered. Their neighbours become their objects. By default,
+        it is the type that has a `y`, or else the one that is related to the most others.
+
+    Returns
+    -------
+    Graph, Hypergraph or Interactions
+        The container.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from torch_geometric.data import Data
+    >>> from graphclust.data.pyg import from_pyg
+    >>> from_pyg(Data(x=torch.eye(3), edge_index=torch.tensor([[0, 1], [1, 2]])))
+    Graph(3 nodes, 2 edges, 3 features)
+    """
     if isinstance(source, HeteroData):
         return _from_hetero(source, clustered_type(source, node_type))
     n = source.num_nodes

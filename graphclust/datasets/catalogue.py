@@ -35,9 +35,28 @@ OWN = {"files": "io.readers.files", "table": "io.readers.table", "pyg": "dataset
 
 
 def load_dataset(name: str, **options: Any) -> Dataset:
-    """A dataset of the catalogue, downloaded on first use, or your own `files`, `table` or `pyg` dataset.
+    """Loads a dataset of the catalogue, which is downloaded on first use, or your own data.
 
-    Those three, `synthetic` and the texts have options, and all take those of a `Perturbation`.
+    Parameters
+    ----------
+    name : str
+        A name that `graphclust list` shows, such as "cora". For your own data, it is "files", "table" or "pyg".
+    **options
+        The options that `dataset.NAME=` sets on the command line, such as `edges` and `features` for "files". The
+        manual's pages on your own data and on datasets list them. Every dataset also takes the perturbations, such as
+        `drop_edges`.
+
+    Returns
+    -------
+    Dataset
+        The data, and its labels if it has any.
+
+    Examples
+    --------
+    >>> from graphclust import load_dataset
+    >>> digits = load_dataset("digits")
+    >>> digits.data.n_items, digits.n_classes
+    (1797, 10)
     """
     own, damage = split_options(options)
     dataset = perturbed(_load(name, own), damage)
@@ -73,7 +92,26 @@ def _load(name: str, options: dict[str, Any]) -> Dataset:
 
 
 def load_split(name: str, split: int) -> np.ndarray:
-    """The nodes whose labels are known in one of HyperGCN's semi-supervised splits, numbered 1 to 10."""
+    """Loads one of the published semi-supervised splits of HyperGCN's hypergraphs.
+
+    Parameters
+    ----------
+    name : str
+        "cora-coauthorship", "cora-cocitation" or "citeseer-cocitation".
+    split : int
+        The split's number, from 1 to 10.
+
+    Returns
+    -------
+    ndarray
+        The rows of the nodes whose labels are known.
+
+    Examples
+    --------
+    >>> from graphclust.datasets import load_split
+    >>> len(load_split("cora-coauthorship", 1))
+    140
+    """
     file = fetch(f"{name}-splits").get(f"{split}.pickle")
     if file is None:
         having = ", ".join(other for other in CATALOGUE if pinned_files(f"{other}-splits"))

@@ -61,14 +61,17 @@ def _download(url: str) -> bytes:
     import requests
     from requests.adapters import HTTPAdapter, Retry
 
+    class Impatient(Retry):
+        def parse_retry_after(self, retry_after: str) -> float:
+            return min(super().parse_retry_after(retry_after), LONGEST_WAIT_SECONDS)
+
     # Only a busy server is asked again, so that a machine without a network fails at once.
-    retry = Retry(
+    retry = Impatient(
         RETRIES,
         connect=0,
         other=0,
         status_forcelist=(429, *range(500, 600)),
         backoff_factor=BACKOFF_SECONDS,
-        retry_after_max=LONGEST_WAIT_SECONDS,
         raise_on_status=False,
     )
     with requests.Session() as session:

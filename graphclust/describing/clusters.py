@@ -106,11 +106,12 @@ def _words(text: str) -> set[str]:
 
 
 def describe(model: Clusterer, data: Any, previous: pd.DataFrame | None = None) -> pd.DataFrame:
-    """A table of a fitted model's clusters, as `clusters.csv` has it.
+    """Makes a table of a fitted model's clusters, with their names, as `clusters.csv` has it.
 
     Parameters
     ----------
     model : Clusterer
+        The fitted model.
     data : Dataset, or anything that `fit` takes
         What the model was fitted on. A `Dataset` also knows what its items are called.
     previous : DataFrame
@@ -124,8 +125,11 @@ def describe(model: Clusterer, data: Any, previous: pd.DataFrame | None = None) 
 
     Examples
     --------
-    >>> model = create_model("auto").fit(frame)
-    >>> describe(model, frame)[["cluster", "name", "size"]]
+    >>> from graphclust import create_model, describe, load_dataset
+    >>> planted = load_dataset("synthetic", n_nodes=200)
+    >>> model = create_model("diffusion", n_clusters=5).fit(planted.data)
+    >>> int(describe(model, planted)["size"].sum())
+    200
     """
     check_is_fitted(model, "labels_")
     dataset = data if isinstance(data, Dataset) else Dataset("", as_data(data, model.schema_))

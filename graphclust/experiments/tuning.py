@@ -8,13 +8,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import optuna
-from filelock import FileLock
-from optuna.storages.journal import JournalFileBackend, JournalStorage
-from optuna.trial import TrialState
 from sklearn.base import clone
 
-from graphclust.errors import InputError, TrainingError, unknown
+from graphclust.errors import InputError, TrainingError, from_extra, unknown
 from graphclust.experiments.identity import digest
 from graphclust.experiments.job import Job, Outcome
 from graphclust.experiments.loading import DatasetCache
@@ -22,6 +18,12 @@ from graphclust.experiments.plan import plan
 from graphclust.experiments.runner import run
 from graphclust.experiments.scores import DIRECTION, WITH_LABELS
 from graphclust.experiments.tracking import Tracker
+
+with from_extra("tune", "graphclust tune"):
+    import optuna
+    from filelock import FileLock
+    from optuna.storages.journal import JournalFileBackend, JournalStorage
+    from optuna.trial import TrialState
 
 TRIALS = ".trials"  # hidden, so that no leaderboard has them
 

@@ -10,19 +10,59 @@ from graphclust.data import Data
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """What a model may see (`data`) and what only scoring may (`labels`, with -1 for unlabelled)."""
+    """Data and its labels, held apart so that the labels never reach a model.
+
+    `load_dataset` makes one. To make your own for `benchmark`, give the first two or three arguments.
+
+    Parameters
+    ----------
+    name : str
+        The name that tables and folders use.
+    data : Graph, Hypergraph or Interactions
+        What a model may see.
+    labels : ndarray of shape (n_items,)
+        Each item's class, or -1 where it has none. Only scoring sees these.
+    notes : tuple of str
+        What was read, merged or dropped in loading it.
+    class_names : tuple of str
+        What each class's number stands for, where that is known.
+    item_names : ndarray
+        Readable names of the items, where their ids are not.
+    group_names : dict of ndarray
+        The same for the hyperedges, or for each type of object.
+    sides : ndarray
+        Where edges join two sorts of thing, which sort each item is.
+    rows : Table
+        The table that was read, with a row for each item.
+    labels_guessed : bool
+        Whether only a column's name suggests that these are labels. They then never set the number of clusters.
+    options : dict
+        The options that `load_dataset` was given.
+
+    Attributes
+    ----------
+    n_classes : int or None
+        The number of different labels.
+
+    Examples
+    --------
+    >>> from graphclust import Dataset, Graph
+    >>> import numpy as np
+    >>> Dataset("pair", Graph([[0, 1], [1, 0]]), np.array([0, 1])).n_classes
+    2
+    """
 
     name: str
     data: Data
     labels: np.ndarray | None = None
-    notes: tuple[str, ...] = ()  # what was read, merged or dropped, for the user
-    class_names: tuple[str, ...] = ()  # what each label stands for, where that is known
-    item_names: np.ndarray | None = None  # readable names, where the ids are not
-    group_names: dict[str, np.ndarray] = field(default_factory=dict)  # the same for each type of `data.groups()`
-    sides: np.ndarray | None = None  # of two-sided edges: what kind of thing each item is
-    rows: Any = None  # the user's own `Table`, with a row for each item
-    labels_guessed: bool = False  # only a column's name suggests that these are labels, so they never set k
-    options: dict[str, Any] = field(default_factory=dict)  # those of `load_dataset`, if they are plain values
+    notes: tuple[str, ...] = ()
+    class_names: tuple[str, ...] = ()
+    item_names: np.ndarray | None = None
+    group_names: dict[str, np.ndarray] = field(default_factory=dict)
+    sides: np.ndarray | None = None
+    rows: Any = None
+    labels_guessed: bool = False
+    options: dict[str, Any] = field(default_factory=dict)
 
     @property
     def n_classes(self) -> int | None:

@@ -28,11 +28,36 @@ def nt_xent(
     with_own: bool = False,
     weights: Tensor | None = None,
 ) -> Tensor:
-    """−mean_i log[exp(s_ii / T) / Σ_{j≠i} exp(s_ij / T)], with s = first · secondᵀ on rows of length ≤ 1.
+    """Gives the contrastive loss −mean_i log[exp(s_ii / T) / Σ_{j≠i} exp(s_ij / T)], with s = first · secondᵀ.
 
-    The sum is exact, or estimated from `negatives` items drawn for each call if there are more than that.
-    `positives` replaces `second` in the numerator. `with_own` adds j = i to the sum, which makes it InfoNCE.
-    `weights`, with a mean of 1, weigh the rows.
+    Parameters
+    ----------
+    first : Tensor of shape (n_items, width)
+        One view, in rows of length 1 or less.
+    second : Tensor of shape (n_items, width)
+        The other view.
+    temperature : float
+        T.
+    negatives : int
+        If there are more items than this, the sum is estimated from so many, drawn for each call.
+    positives : Tensor of shape (n_items, width)
+        Replaces `second` in the numerator.
+    with_own : bool
+        Whether the sum includes j = i, which makes the loss InfoNCE.
+    weights : Tensor of shape (n_items,)
+        The rows' weights, with a mean of 1.
+
+    Returns
+    -------
+    Tensor
+        The loss.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from graphclust.losses.contrastive import nt_xent
+    >>> nt_xent(torch.eye(2), torch.eye(2), temperature=0.5)
+    tensor(-2.)
     """
 
     def log_sum_exp(scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:

@@ -4,12 +4,35 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from graphclust.docstrings import sharing
 from graphclust.ops.dense import matmul
 from graphclust.ops.sparse import Pattern, Sparse, edge_dots
 
 
 def logistic(real: Tensor, fake: Tensor) -> Tensor:
-    """−mean log s(real) − mean log s(−fake), with s the sigmoid. Without any scores it is 0."""
+    """Gives the loss of telling real pairs from random ones.
+
+    It is −mean log s(real) − mean log s(−fake), with s the sigmoid.
+
+    Parameters
+    ----------
+    real : Tensor
+        The scores of real pairs.
+    fake : Tensor
+        The scores of random pairs.
+
+    Returns
+    -------
+    Tensor
+        The loss, which is 0 without any scores.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from graphclust.losses.links import logistic
+    >>> logistic(torch.zeros(4), torch.zeros(4))
+    tensor(1.3863)
+    """
     return F.softplus(-real.float()).sum() / max(1, len(real)) + F.softplus(fake.float()).sum() / max(1, len(fake))
 
 
@@ -20,13 +43,54 @@ def table_dots(rows: Tensor, table: Tensor, z: Tensor) -> Tensor:
 
 
 def strangers(links: Sparse) -> Pattern:
-    """About as many uniformly random pairs as there are links."""
+    """Draws about as many uniformly random pairs of nodes as there are links, for `link_loss`.
+
+    Parameters
+    ----------
+    links : Sparse
+        The adjacency, as `inputs.links` has it.
+
+    Returns
+    -------
+    Pattern
+        The pairs' positions.
+
+    Examples
+    --------
+    >>> from graphclust.losses.links import strangers
+    >>> from graphclust.ops.sparse import Sparse
+    >>> strangers(Sparse.from_scipy([[0, 1], [1, 0]])).shape
+    (2, 2)
+    """
     table = torch.randint(len(links), (len(links), max(1, round(len(links.values) / len(links)))), device=links.device)
     return Sparse.from_table(table, table.float(), len(links)).pattern
 
 
+@sharing(strangers.__doc__)
 def link_loss(z: Tensor, links: Sparse, random_pairs: Pattern) -> Tensor:
-    """`logistic` on z_i · z_j. Shuffling one side makes the random pairs fresh, with no new pattern to sort."""
+    """Gives the `logistic` loss on the products z_i · z_j, without a copy of z for each edge.
+
+    Parameters
+    ----------
+    z : Tensor of shape (n_items, width)
+        The embedding.
+    random_pairs : Pattern
+        The result of `strangers(links)`. It may be kept, since one side is shuffled in each call.
+
+    Returns
+    -------
+    Tensor
+        The loss.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from graphclust.losses.links import link_loss, strangers
+    >>> from graphclust.ops.sparse import Sparse
+    >>> links = Sparse.from_scipy([[0, 1], [1, 0]])
+    >>> link_loss(torch.zeros(2, 8), links, strangers(links))
+    tensor(1.3863)
+    """
     shuffled = z.index_select(0, torch.randperm(len(z), device=z.device))
     return logistic(edge_dots(links.pattern, z, z), edge_dots(random_pairs, z, shuffled))
 

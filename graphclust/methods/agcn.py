@@ -94,10 +94,33 @@ class AGCNNetwork(AutoencodingNetwork):
 
 
 class AGCN(Autoencoding):
-    """An autoencoder and a GCN, fused layer by layer and across scales, trained on DEC's target.
+    """AGCN: an autoencoder and a graph convolutional network (GCN), fused by attention.
 
-    `fusion_weights_` holds each node's weights: `layer_i` has columns for the GCN and the autoencoder,
-    and `scales` has one for each scale. `scales` picks among Z_1 … Z_5, counted from 1.
+    Each layer of the GCN mixes in the autoencoder's layer, and a second attention mixes the outputs of all layers,
+    which are called scales. Both networks are trained towards one target clustering, P.
+
+    Parameters
+    ----------
+    lambda1
+        The weight of the loss that draws the autoencoder's assignments Q towards the target, KL(P‖Q).
+    lambda2
+        The weight of the loss that draws the GCN's assignments Z towards the target, KL(P‖Z).
+    slope
+        The slope of the GCN's LeakyReLU for negative values. 0 makes it a ReLU.
+    heterogeneity_fusion
+        Whether attention weighs the GCN against the autoencoder in each layer. If not, each counts half.
+    scale_fusion
+        Whether attention mixes all scales. If not, only the last layers are used, in equal parts.
+    scales
+        The scales to mix, counted from 1: the GCN's layers, and then the autoencoder's embedding. None is all.
+    normalisation
+        How the adjacency is normalised: "symmetric" as in the paper, or by "rows" as in the authors' program.
+
+    Attributes
+    ----------
+    fusion_weights_ : dict of ndarray
+        Each node's attention weights. "layer_1", "layer_2" and so on have a column for the GCN and one for the
+        autoencoder, and "scales" has a column for each scale.
     """
 
     edge_weight: EdgeWeight = "auto"
@@ -107,11 +130,11 @@ class AGCN(Autoencoding):
     pretrain_learning_rate: Positive | None = 1e-3
     epochs: Count = 40
     learning_rate: Positive = 1e-2
-    lambda1: Weight = 0.1  # of KL(P‖Q)
-    lambda2: Weight = 0.1  # of KL(P‖Z)
+    lambda1: Weight = 0.1
+    lambda2: Weight = 0.1
     consensus: bool = True  # P is a consensus of clusterings of the input and the code, and not DEC's
     nu: Positive = 1.0  # the Student kernel's degrees of freedom
-    slope: Weight = SLOPE  # of the GCN's LeakyReLU
+    slope: Weight = SLOPE
     heterogeneity_fusion: bool = True
     scale_fusion: bool = True
     scales: Sequence[Size] | None = None

@@ -51,10 +51,24 @@ def rounded(vectors: Tensor) -> Tensor:
 
 
 class AHCKA(OnHyperedges):
-    """Orthogonal iteration on a walk over hyperedges and similar items. Nothing is trained."""
+    """AHCKA: clusters by the eigenvectors of a random walk over hyperedges and similar items.
 
-    n_similar: Size = 30  # in K
-    neighbour_share: Share = 0.8  # of the steps, which go to similar items
+    Nothing is trained.
+
+    Parameters
+    ----------
+    n_similar
+        The number of most similar items that a walk can step to.
+    neighbour_share
+        The share of the steps that go to a similar item, and not through a hyperedge.
+    steps
+        The most iterations of the search for eigenvectors.
+    edge_weight
+        It has no effect, since these walks have no self-loops.
+    """
+
+    n_similar: Size = 30
+    neighbour_share: Share = 0.8
     steps: Size = 200
 
     citation = (

@@ -44,13 +44,19 @@ class CCANetwork(EmbeddingNetwork):
 
 
 class CCASSG(SelfSupervised):
-    """Makes two random views agree in each column, and the columns unrelated to one another."""
+    """CCA-SSG: a GCN whose two random views of the graph agree in each column, while the columns stay unrelated.
+
+    Parameters
+    ----------
+    decorrelation_weight
+        The weight of the loss on correlations between columns.
+    """
 
     epochs: Count = 60
     widths: Sequence[Size] = (128,)
     feature_dropout: Rate = 0.2
     edge_dropout: Rate = 0.2
-    decorrelation_weight: Weight = 1e-3  # λ
+    decorrelation_weight: Weight = 1e-3
 
     network = CCANetwork
     citation = (

@@ -61,11 +61,19 @@ class CCGCNetwork(SiameseNetwork):
 
 
 class CCGC(Siamese):
-    """Draws confident nodes of one cluster together across two views, and pushes the clusters' means apart."""
+    """CCGC: draws the confident nodes of each cluster together across two views, and pushes the clusters apart.
 
-    warm_up_epochs: Count = 0  # of the `epochs`
+    Parameters
+    ----------
+    warm_up_epochs
+        How many of the `epochs` only align the two views, before clusters are used.
+    centre_weight
+        The weight of the loss that pushes the clusters' means apart.
+    """
+
+    warm_up_epochs: Count = 0
     confident_share: Share = 0.5
-    centre_weight: Weight = 0.5  # λ
+    centre_weight: Weight = 0.5
 
     network = CCGCNetwork
     citation = "Xihong Yang et al. Cluster-guided Contrastive Graph Clustering Network. AAAI 2023."

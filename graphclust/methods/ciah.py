@@ -212,21 +212,78 @@ class CIAHNetwork(Network):
 
 
 class CIAH(DeepClusterer):
-    """Co-clusters interactions' embeddings and their attribute selections.
+    """CIAH: clusters interactions, such as orders, and explains each cluster by its attributes.
 
-    With `features="raw"`, embeddings and centres start at random. Otherwise the attributes' embeddings
-    start fitted to the prepared features. `attention_` (the attribute selection) and `attributions_`
-    (integrated gradients) are sparse, interactions x `attribute_names_`.
+    Every attribute has an embedding. An interaction attends over its own attributes and those of its objects, such as
+    its user and its shop. The interactions' embeddings and their attention are clustered together.
+
+    Parameters
+    ----------
+    consensus
+        Whether the embeddings' target is a consensus of many cheap clusterings of the start. If not, it is the paper's:
+        the network's own assignments, sharpened.
+    width
+        The width of the embeddings.
+    attention_width
+        The hidden width of the attention.
+    layers
+        The number of layers. After the first, an interaction attends over its context and its objects' vectors.
+    max_neighbours
+        The most interactions that one object attends to. None is all of its own.
+    co_clustering
+        Which targets are used. With "swapped", the embeddings and the attention each take the other's. With "own", each
+        takes its own. With "embeddings", the attention is not clustered.
+    reconstruction_weight
+        The weight of the loss that keeps an interaction near its objects.
+    saliency_weight
+        The weight of the loss that makes the attention agree with the integrated gradients.
+    size_weight
+        The weight of the penalty on the size of the attributes' embeddings.
+    saliency_steps
+        The number of steps in which the gradients are integrated in training.
+    negatives
+        The number of sampled objects that each interaction is pushed away from.
+    whitening
+        How far the axes of the start are brought to one size. The start is a fit of the attributes' embeddings to the
+        prepared features. With `features="raw"` there is none, and they start at random.
+    ridge
+        The penalty of the ridge regression that fits the start.
+    radius
+        The length of the interactions' embeddings at the start.
+    clip
+        The largest norm that a step's gradient may have.
+    n_init
+        The number of networks to train. The one whose items are nearest to their own centres, compared with the next
+        nearest, is kept.
+    edge_weight
+        It has no effect, since an object either takes part in an interaction or does not.
+
+    Attributes
+    ----------
+    attribute_names_ : ndarray of shape (n_attributes,)
+        The attributes' names, such as "shop=Forno".
+    attention_ : sparse matrix of shape (n_items, n_attributes)
+        How much each interaction attends to each of its attributes.
+    attributions_ : sparse matrix of shape (n_items, n_attributes)
+        How much each attribute raises the probability of the interaction's own cluster, by integrated gradients.
+
+    Examples
+    --------
+    >>> from graphclust import CIAH, load_dataset
+    >>> data = load_dataset("synthetic", n_nodes=200, kind="interactions").data
+    >>> model = CIAH(n_clusters=5, random_state=0).fit(data)
+    >>> [len(attributes) for attributes in model.explain_clusters(top=2)]
+    [2, 2, 2, 2, 2]
     """
 
     restart: Chance = 0.05
     axes_per_cluster: Size = 11  # the attributes' embeddings are fitted to the leading `width` of these
-    consensus: bool = True  # P^h is a consensus of clusterings of the start, and not DEC's
-    whitening: Share = 0.4  # how far the start's axes are brought to one size
+    consensus: bool = True
+    whitening: Share = 0.4
     width: Size = 32
     attention_width: Size = 8
     layers: Size = 1
-    max_neighbours: Size | None = None  # the interactions that an object attends to
+    max_neighbours: Size | None = None
     co_clustering: Literal["swapped", "own", "embeddings"] = "swapped"
     reconstruction_weight: Weight = 1.0
     saliency_weight: Weight = 1.0
@@ -235,7 +292,7 @@ class CIAH(DeepClusterer):
     negatives: Size = 64
     nu: Positive = 1.0
     ridge: Positive = 0.3
-    radius: Positive = 2.0  # the length of the embeddings at the start
+    radius: Positive = 2.0
     epochs: Count = 20
     learning_rate: Positive = 1e-3
     clip: Positive = 5.0
@@ -299,7 +356,18 @@ class CIAH(DeepClusterer):
         return min(restarts, key=lambda trainer: trainer.evaluate(cast(CIAHNetwork, trainer.network).distance_ratio))
 
     def explain_clusters(self, top: int = 10) -> list[list[tuple[str, float]]]:
-        """For each cluster, the attributes that did most to put its members there, with their mean attribution."""
+        """Finds the attributes that did most to put each cluster's members there.
+
+        Parameters
+        ----------
+        top : int
+            The most attributes to give for one cluster.
+
+        Returns
+        -------
+        list of lists of (str, float)
+            For each cluster, its attributes' names and mean attributions, the largest first.
+        """
         check_is_fitted(self, "labels_")
         (n, k), sizes = self.probabilities_.shape, np.bincount(self.labels_)
         means = sp.csr_array((1 / sizes[self.labels_], (self.labels_, np.arange(n))), shape=(k, n))
@@ -307,7 +375,20 @@ class CIAH(DeepClusterer):
         return [self._ranked(importance, cluster, top) for cluster in range(k)]
 
     def explain(self, item: int, top: int = 10) -> list[tuple[str, float]]:
-        """The attributes that did most to put the interaction in row `item` in its cluster."""
+        """Finds the attributes that did most to put one interaction in its cluster.
+
+        Parameters
+        ----------
+        item : int
+            The interaction's row in `labels_`.
+        top : int
+            The most attributes to give.
+
+        Returns
+        -------
+        list of (str, float)
+            The attributes' names and attributions, the largest first.
+        """
         check_is_fitted(self, "labels_")
         return self._ranked(self.attributions_, item, top)
 

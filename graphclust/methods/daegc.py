@@ -83,7 +83,7 @@ class DAEGCNetwork(Network):
 
 
 class DAEGC(SelfSupervised):
-    """A graph attention autoencoder, pretrained on the links and then trained on DEC's target too."""
+    """DAEGC: a graph attention autoencoder, pretrained on the edges and then trained on the DEC loss too."""
 
     widths: Sequence[Size] = (128,)
     pretrain_epochs: Count = 10

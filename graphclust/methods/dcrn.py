@@ -88,14 +88,26 @@ class DCRNNetwork(DFCNNetwork):
 
 
 class DCRN(DFCN):
-    """DFCN on two distorted views, whose nodes should match themselves and no others."""
+    """DCRN: DFCN on two distorted views of the graph, in which each node should match itself and no other.
+
+    Parameters
+    ----------
+    diffusion_steps
+        The number of iterations of the diffusion in the first view.
+    code_weight
+        The weight of the loss on correlations between the views of the autoencoder's embedding.
+    graph_code_weight
+        The same weight for the graph autoencoder's embedding.
+    propagation_weight
+        The weight of the loss that keeps each layer like its own diffusion.
+    """
 
     epochs: Count = 30
     learning_rate: Positive = 1e-3
-    diffusion_steps: Size = 2  # of the iteration that stands for G
-    code_weight: Weight = 0.1  # λ_a
-    graph_code_weight: Weight = 5.0  # λ_g
-    propagation_weight: Weight = 1000.0  # λ_p
+    diffusion_steps: Size = 2
+    code_weight: Weight = 0.1
+    graph_code_weight: Weight = 5.0
+    propagation_weight: Weight = 1000.0
 
     network = DCRNNetwork
     citation = (

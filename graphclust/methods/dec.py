@@ -27,7 +27,13 @@ class DECNetwork(AutoencodingNetwork):
 
 
 class DeepEmbeddedClustering(Autoencoding):
-    """Pretrains an autoencoder, then trains its encoder alone on the DEC loss. Its network takes no links."""
+    """DEC: pretrains an autoencoder, then draws its embedding towards cluster centres.
+
+    Parameters
+    ----------
+    edge_weight
+        It has no effect, since this network takes no links.
+    """
 
     places_new_items = True
     citation = (

@@ -12,7 +12,10 @@ from graphclust.preprocessing import Placement
 
 
 class Degree(Clusterer):
-    """Groups items by how many links they have, whatever these weigh."""
+    """Groups items by how many links they have, whatever these weigh.
+
+    It finds levels of activity and no communities, so it shows how much of a score needs nothing more.
+    """
 
     n_neighbours: Size = NEIGHBOURS
 

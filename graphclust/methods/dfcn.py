@@ -123,16 +123,32 @@ class DFCNNetwork(EmbeddingNetwork):
 
 
 class DFCN(SelfSupervised):
-    """Fuses the codes of an autoencoder and a graph autoencoder, and trains all three on one DEC target."""
+    """DFCN: fuses the embeddings of an autoencoder and a graph autoencoder, and trains both on the DEC loss.
+
+    Parameters
+    ----------
+    widths
+        The widths of the autoencoder's layers. The last is that of the embedding.
+    graph_widths
+        The widths of the graph autoencoder's hidden layers.
+    keys
+        The number of sampled nodes that each node attends to in the fusion. None takes all.
+    negatives
+        The number of sampled nodes that stand for those that a node has no edge to.
+    pretrain_epochs
+        The number of epochs in which each autoencoder is trained alone.
+    joint_epochs
+        The number of further epochs in which both are pretrained together.
+    """
 
     epochs: Count = 10
     learning_rate: Positive = 5e-3
     widths: Sequence[Size] = (128, 64)
-    graph_widths: Sequence[Size] = (64,)  # before the code
-    keys: Size | None = 256  # the rows that each row attends to; None is all
+    graph_widths: Sequence[Size] = (64,)
+    keys: Size | None = 256
     negatives: Size = 256
     dec_weight: Weight = 10.0  # λ
-    pretrain_epochs: Count = 0  # of each part alone
+    pretrain_epochs: Count = 0
     joint_epochs: Count = 0
     pretrain_learning_rate: Positive = 1e-3
 

@@ -52,7 +52,7 @@ class DGINetwork(EmbeddingNetwork):
 
 
 class DGI(SelfSupervised):
-    """A GCN that tells the graph from a copy whose features are shuffled."""
+    """DGI: a GCN that learns to tell the graph from a copy whose features are shuffled."""
 
     epochs: Count = 60
     widths: Sequence[Size] = (128,)

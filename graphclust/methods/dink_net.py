@@ -68,13 +68,19 @@ class DinkNetwork(Network):
 
 
 class DinkNet(SelfSupervised):
-    """Pretrains by discrimination, then pushes centres apart and draws the nodes towards them."""
+    """Dink-Net: pretrains as DGI does, then pushes the centres apart and draws the nodes towards them.
+
+    Parameters
+    ----------
+    discrimination_weight
+        The weight that the pretraining loss keeps afterwards.
+    """
 
     epochs: Count = 10
     widths: Sequence[Size] = (128,)
     pretrain_epochs: Count = 10
     pretrain_learning_rate: Positive = 1e-3
-    discrimination_weight: Weight = 1.0  # α
+    discrimination_weight: Weight = 1.0
 
     network = DinkNetwork
     citation = (

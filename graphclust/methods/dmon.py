@@ -27,7 +27,13 @@ class DMoNNetwork(PoolingNetwork):
 
 
 class DMoN(Pooling):
-    """Soft assignments from a GCN, trained on modularity and a term against collapse."""
+    """DMoN: a GCN whose soft assignments are trained to maximise modularity.
+
+    Parameters
+    ----------
+    collapse_weight
+        The weight of the loss that keeps the nodes from all joining one cluster.
+    """
 
     collapse_weight: Weight = 1.0
 

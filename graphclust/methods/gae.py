@@ -61,7 +61,7 @@ class VGAENetwork(GAENetwork):
 
 
 class GAE(SelfSupervised):
-    """A GCN whose embeddings' products tell edges from random pairs."""
+    """GAE: a GCN whose embeddings' products tell edges from random pairs of nodes."""
 
     epochs: Count = 60
     widths: Sequence[Size] = (128,)
@@ -74,7 +74,7 @@ class GAE(SelfSupervised):
 
 
 class VGAE(GAE):
-    """GAE with a normal distribution for each node in place of a point."""
+    """VGAE: GAE with a normal distribution for each node in place of a point."""
 
     network = VGAENetwork
     presets: ClassVar[Presets] = {"vgae_paper": PAPER | {"features": "raw", "widths": (32, 16), "patience": None}}

@@ -148,32 +148,83 @@ class GCCLDANetwork(Network):
 
 
 class GCCLDA(DeepClusterer):
-    """Contrasts the smoothed graph with a learned view of it, whose structure a second stage refines.
+    """GCC-LDA: contrasts the smoothed graph with a second view of it, whose edges and features are learned.
 
-    `structure_` is the learned structure: a sparse nodes x nodes matrix on the entries of A + I.
+    A second stage of training refines the learned edges by the current clusters, which are called pseudo-labels.
+
+    Parameters
+    ----------
+    structure_augmenter
+        The network that learns the second view's edge weights.
+    attribute_augmenter
+        The network that learns the second view's features.
+    weighted_attention
+        Whether the "attention" structure augmenter heeds the given edges' weights.
+    hops
+        How many times each view is averaged over the neighbours.
+    attribute_width
+        The hidden width of the attribute augmenter.
+    structure_width
+        The hidden width of the structure augmenter.
+    bias
+        Whether the encoder has a bias, as in the authors' program. It lets the views show a node's degree.
+    identity_start
+        Whether both views start by keeping the input's distances, and not as random maps of it.
+    positive_hops
+        A node is drawn towards the ends of walks of this many steps, in the other view. With 0, it is drawn only
+        towards itself, as in the paper.
+    consensus
+        Whether the pseudo-labels are a consensus of many cheap clusterings. If not, they come from k-means.
+    adversarial_weight
+        The weight of the loss that keeps the learned view different from the given one.
+    epochs
+        The number of training epochs, in both stages together.
+    second_stage_share
+        The share of the epochs that belong to the second stage.
+    similarity_refinement
+        Whether the second stage scales each learned edge by how similar its ends are across the views.
+    pseudo_label_refinement
+        Whether the second stage cuts the edges between confident nodes of different clusters.
+    pseudo_label_share
+        With `consensus`, how far the second stage draws a node towards its cluster's mean in place of its surroundings.
+    confident_share
+        The share of the nodes, nearest to their centres, whose pseudo-labels are trusted.
+    refresh_every
+        The number of epochs after which the pseudo-labels are made again.
+    learning_rate
+        Adam's learning rate for the encoder.
+    attribute_learning_rate
+        Adam's learning rate for the attribute augmenter.
+    structure_learning_rate
+        Adam's learning rate for the structure augmenter.
+
+    Attributes
+    ----------
+    structure_ : sparse matrix of shape (n_items, n_items)
+        The learned weight of each edge and self-loop.
     """
 
     structure_augmenter: Literal["attention", "mlp", "gcn"] = "attention"
     attribute_augmenter: Literal["mlp", "attention"] = "mlp"
-    weighted_attention: bool = True  # whether the attention augmenter heeds the edges' weights
+    weighted_attention: bool = True
     hops: Count = 1
     edge_weight: EdgeWeight = "auto"
     width: Size = 64
     attribute_width: Size = 256
     structure_width: Size = 32
-    bias: bool = False  # the encoder's. Centred features need none
-    identity_start: bool = True  # both views start as the input, and not as random maps of it
+    bias: bool = False
+    identity_start: bool = True
     temperature: Positive = 0.8
-    positive_hops: Count = 1  # a node's positive is the other view averaged over this many hops
+    positive_hops: Count = 1
     agreeing_share: Chance = 0.25  # of the walks' ends, which are the positives; 1 takes all
-    consensus: bool = True  # pseudo-labels are a consensus of clusterings of the input and the views, and not k-means'
+    consensus: bool = True
     negatives: Size | None = 512  # None compares all pairs
     adversarial_weight: Weight = 0.5
     epochs: Count = 20
     second_stage_share: Share = 0.5
     similarity_refinement: bool = True
     pseudo_label_refinement: bool = True
-    pseudo_label_share: Share = 0.5  # of a positive, with `consensus`
+    pseudo_label_share: Share = 0.5
     confident_share: Share = 0.7
     refresh_every: Size = 20
     learning_rate: Positive = 3e-3

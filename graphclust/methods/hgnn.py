@@ -15,7 +15,7 @@ from graphclust.parameters import Count
 
 
 class HGNN(HyperGCN):
-    """Hypergraph convolution as a clusterer."""
+    """HGNN: hypergraph convolution, trained without labels in the same way as `HyperGCN`."""
 
     epochs: Count = 30
     layer: Layer = "convolution"
@@ -25,7 +25,7 @@ class HGNN(HyperGCN):
 
 
 class HypergraphAttention(HyperGCN):
-    """Hypergraph attention as a clusterer."""
+    """Hypergraph attention, trained without labels in the same way as `HyperGCN`."""
 
     epochs: Count = 10
     layer: Layer = "attention"

@@ -81,13 +81,25 @@ class HSANNetwork(SiameseNetwork):
 
 
 class HSAN(Siamese):
-    """Contrasts two views, with more weight on pairs whose similarity disagrees with their clusters."""
+    """HSAN: contrasts two views, with more weight on the pairs whose similarity disagrees with their clusters.
+
+    Parameters
+    ----------
+    structure_width
+        The width of the embedding of each node's row of the adjacency.
+    sigmoid
+        Whether the views pass through a sigmoid before their rows are scaled to length 1.
+    confident_share
+        The share of the nodes, with the surest clusters, whose pairs are weighted.
+    focus
+        The exponent of those weights. A larger one stresses the hardest pairs more.
+    """
 
     epochs: Count = 10
     structure_width: Size = 32
-    sigmoid: bool = False  # before Z's rows are brought to length 1
-    confident_share: Share = 0.9  # τ
-    focus: Positive = 1.0  # β
+    sigmoid: bool = False
+    confident_share: Share = 0.9
+    focus: Positive = 1.0
     negatives: Size = 256
 
     network = HSANNetwork

@@ -93,7 +93,21 @@ class ClusteringNetwork(Network):
 
 
 class HyperGCN(HypergraphModel):
-    """HyperGCN as a clusterer: self-supervised pretraining, then the DEC loss."""
+    """HyperGCN as a clusterer: a hypergraph network, trained without labels.
+
+    It is pretrained to embed each node near its surroundings. Then it is also drawn towards a target clustering.
+
+    Parameters
+    ----------
+    positive_hops
+        A node is drawn towards the ends of walks of this many steps.
+    radius
+        The spread to which the embedding is scaled for the clustering loss. A larger one makes assignments surer.
+    pretrain_epochs
+        The number of epochs on the contrastive loss alone.
+    epochs
+        The number of epochs on both losses.
+    """
 
     edge_weight: EdgeWeight = "auto"
     width: Size = 64
@@ -103,7 +117,7 @@ class HyperGCN(HypergraphModel):
     agreeing_share: Chance = 0.25  # of the walks' ends, which are the positives; 1 takes all
     consensus: bool = True  # P is a consensus of clusterings of the input and of Z, and not DEC's
     negatives: Size | None = 256
-    radius: Positive = 3.0  # the embedding's spread, as DEC sees it
+    radius: Positive = 3.0
     dec_weight: Weight = 1.0
     pretrain_epochs: Count = 20
     epochs: Count = 20

@@ -39,7 +39,28 @@ class ClassifyingNetwork(Network):
 
 
 class SemiSupervisedHyperGCN(HypergraphModel):
-    """The paper's own mode. `fit(data, y)` takes -1 for unknown labels; `classes_[labels_]` are the classes."""
+    """HyperGCN as its paper has it: a classifier that is trained on a few known labels.
+
+    Parameters
+    ----------
+    n_clusters
+        It is not used, since the known labels give the classes.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The class that each number stands for, so `classes_[labels_]` is the answer.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from graphclust import SemiSupervisedHyperGCN, load_dataset
+    >>> planted = load_dataset("synthetic", n_nodes=200, kind="hypergraph")
+    >>> known = np.where(np.arange(200) < 40, planted.labels, -1)
+    >>> model = SemiSupervisedHyperGCN(epochs=20, random_state=0).fit(planted.data, known)
+    >>> model.classes_[model.labels_].shape
+    (200,)
+    """
 
     trust: Trust = "both"  # the labels say what matters
     epochs: Count = 200

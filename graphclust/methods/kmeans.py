@@ -10,7 +10,15 @@ from graphclust.parameters import Size
 
 
 class FeatureKMeans(PreparedClusterer):
-    """The best of `n_init` k-means runs on the prepared features."""
+    """k-means on prepared features: the baseline that a network has to beat.
+
+    The name `diffusion` stands for its defaults, and `kmeans` for `features="raw"`.
+
+    Parameters
+    ----------
+    n_init
+        The number of runs of k-means, of which the tightest is kept.
+    """
 
     n_init: Size = 10
 

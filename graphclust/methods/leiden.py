@@ -25,10 +25,15 @@ SMALL = 0.1  # a community under this share of an even cluster does not count to
 
 
 class Leiden(Clusterer):
-    """igraph's Leiden. Without `n_clusters`, its communities at `resolution` are the answer.
+    """Leiden: communities of high modularity in the links alone, by igraph.
 
-    With it, the resolution is bisected from there until k communities are sizeable. Each further one joins
-    the one of the k largest that it has most edges to, or else the largest.
+    Parameters
+    ----------
+    n_clusters
+        With "auto", Leiden's own communities are the answer. With a number, the resolution is searched until that many
+        are sizeable, and each smaller one joins the cluster that it has most edges to.
+    resolution
+        The resolution of modularity, or where its search starts. A higher one gives smaller communities.
     """
 
     resolution: Positive = 1.0

@@ -65,7 +65,7 @@ class MAGINetwork(EmbeddingNetwork):
 
 
 class MAGI(SelfSupervised):
-    """Contrasts each node's often visited neighbours with all other nodes."""
+    """MAGI: a GCN that draws each node towards those that its random walks often visit, and away from all others."""
 
     epochs: Count = 60
     learning_rate: Positive = 5e-3

@@ -25,7 +25,7 @@ class MinCutNetwork(PoolingNetwork):
 
 
 class MinCutPool(Pooling):
-    """Soft assignments from a GCN, trained on a relaxed normalised cut and on clusters of one size."""
+    """MinCutPool: a GCN whose soft assignments are trained to cut few edges and to give clusters of one size."""
 
     network = MinCutNetwork
     citation = (

@@ -28,12 +28,26 @@ PAPER = {
 
 
 class MS2CAG(LinkedClusterer):
-    """The leading eigenvectors of the modularity matrix of Y Yᵀ, which is never formed. Nothing is trained."""
+    """MS2CAG: clusters by the leading eigenvectors of the similarities between smoothed features.
+
+    Nothing is trained.
+
+    Parameters
+    ----------
+    hops
+        The longest walks over which the features are averaged.
+    decay
+        The weight of each further step, beside the one before it.
+    resolution
+        How much of the similarity that chance would give is taken out. Centred features need none.
+    steps
+        The number of iterations of the search for eigenvectors.
+    """
 
     edge_weight: EdgeWeight = "auto"
     hops: Count = 5
-    decay: Positive = 0.9  # α
-    resolution: Weight = 0.0  # γ takes out Y's mean, which centred features lack
+    decay: Positive = 0.9
+    resolution: Weight = 0.0
     steps: Size = 50
     squared_distances: bool = True  # by which k-means picks its seeds and its best restart
 

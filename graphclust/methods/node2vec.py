@@ -45,7 +45,15 @@ class Node2VecNetwork(EmbeddingNetwork):
 
 
 class Node2Vec(SelfSupervised):
-    """One free vector for each node. The features only give the vectors' start, and only with `identity_start`."""
+    """node2vec: a free vector for each node, trained to tell the nodes on its random walks from random ones.
+
+    The features only give the vectors' start, and only with `identity_start`.
+
+    Parameters
+    ----------
+    starts_per_step
+        The number of nodes whose walks make one training step. None is one step for each epoch.
+    """
 
     epochs: Count = 60
     width: Size = 128

@@ -50,7 +50,15 @@ class NS4GCNetwork(EmbeddingNetwork):
 
 
 class NS4GC(SelfSupervised):
-    """Aligns two random views on nodes and edges, and keeps other pairs' similarity under a threshold."""
+    """NS4GC: a GCN whose two random views agree on nodes and edges, while other pairs of nodes stay dissimilar.
+
+    Parameters
+    ----------
+    threshold
+        The similarity under which two nodes without an edge should stay.
+    temperature
+        How softly that threshold applies.
+    """
 
     epochs: Count = 10
     widths: Sequence[Size] = (128,)

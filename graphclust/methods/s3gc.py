@@ -52,11 +52,17 @@ class S3GCNetwork(EmbeddingNetwork):
 
 
 class S3GC(SelfSupervised):
-    """A one-layer encoder with a free vector for each node, trained to tell short walks from random nodes."""
+    """S3GC: one layer and a free vector for each node, trained to tell short random walks from random nodes.
+
+    Parameters
+    ----------
+    hops
+        The number of steps over which the features are diffused.
+    """
 
     epochs: Count = 10
     width: Size = 128
-    hops: Size = 2  # K
+    hops: Size = 2
     walks: Size = 10
     walk_length: Size = 3  # in nodes, with the start
 

@@ -26,10 +26,16 @@ class SCGCNetwork(SiameseNetwork):
 
 
 class SCGC(Siamese):
-    """Two linear views whose products are fitted to the adjacency."""
+    """SCGC: two linear views of the smoothed features, whose products are fitted to the adjacency.
+
+    Parameters
+    ----------
+    noise
+        The standard deviation of the noise that is added to the second view.
+    """
 
     epochs: Count = 10
-    noise: Weight = 0.01  # its standard deviation
+    noise: Weight = 0.01
 
     network = SCGCNetwork
     citation = (

@@ -13,7 +13,10 @@ from graphclust.parameters import Count, Positive, Weight
 
 
 class SDCN(AGCN):
-    """An autoencoder whose layers feed a GCN in equal parts, trained on DEC's target."""
+    """SDCN: an autoencoder whose layers feed a graph convolutional network (GCN) in equal parts.
+
+    It is AGCN without the attention.
+    """
 
     epochs: Count = 60
     learning_rate: Positive = 5e-3

@@ -16,9 +16,13 @@ from graphclust.preprocessing import Placement
 
 
 class Spectral(Clusterer):
-    """Spectral clustering of the structure alone.
+    """Regularised spectral clustering of the links alone.
 
-    τ is `regularisation` times the mean degree. Without it, each tiny component takes an eigenvector.
+    Parameters
+    ----------
+    regularisation
+        The multiple of the mean degree that is added to every degree. Without it, each tiny component would take an
+        eigenvector.
     """
 
     regularisation: Weight = 1.0

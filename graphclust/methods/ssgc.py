@@ -17,10 +17,20 @@ PAPER = {"features": "shares", "edge_weight": 1.0, "hops": 12, "squared_distance
 
 
 class SSGC(LinkedClusterer):
-    """k-means on features averaged over 1 to `hops` steps. Nothing is trained."""
+    """SSGC: k-means on features that are averaged over the neighbours.
+
+    Nothing is trained.
+
+    Parameters
+    ----------
+    hops
+        The average is over walks of 1 to this many steps.
+    own_share
+        The share that an item's own features keep.
+    """
 
     hops: Size = 1
-    own_share: Share = 0.05  # α
+    own_share: Share = 0.05
     squared_distances: bool = True  # by which k-means picks its seeds and its best restart
 
     citation = "Hao Zhu, Piotr Koniusz. Simple Spectral Graph Convolution. ICLR 2021."

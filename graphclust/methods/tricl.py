@@ -103,7 +103,23 @@ class TriCLNetwork(EmbeddingNetwork):
 
 
 class TriCL(OnHyperedges, SelfSupervised):
-    """Contrasts nodes, hyperedges and memberships across two random views of a hypergraph."""
+    """TriCL: contrasts the nodes, the hyperedges and the memberships of two random views of a hypergraph.
+
+    Parameters
+    ----------
+    membership_dropout
+        The share of the memberships that each view drops.
+    temperature
+        The temperature of the contrast between nodes.
+    group_temperature
+        The temperature of the contrast between hyperedges.
+    membership_temperature
+        The temperature of the contrast between memberships.
+    group_weight
+        The weight of the hyperedges' loss beside the nodes'.
+    membership_weight
+        The weight of the memberships' loss beside the nodes'.
+    """
 
     width: Size = 64
     feature_dropout: Rate = 0.2
@@ -111,8 +127,8 @@ class TriCL(OnHyperedges, SelfSupervised):
     temperature: Positive = 0.5
     group_temperature: Positive = 0.5
     membership_temperature: Positive = 1.0
-    group_weight: Weight = 1.0  # w_g
-    membership_weight: Weight = 1.0  # w_m
+    group_weight: Weight = 1.0
+    membership_weight: Weight = 1.0
     negatives: Size | None = 256  # None compares all pairs
 
     network = TriCLNetwork

@@ -7,6 +7,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from graphclust.data import Data
+from graphclust.docstrings import sharing
 from graphclust.errors import InputError
 from graphclust.metrics.supervised import as_labels
 
@@ -43,22 +44,74 @@ def _row_sums(entries: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 
 def modularity(graph: Any, clusters: Any) -> float:
-    """Newman's modularity on a `Graph` or symmetric adjacency. Higher is better; NaN without edges."""
+    """Gives Newman's modularity: the share of the edges that stay within a cluster, less what chance would give.
+
+    Parameters
+    ----------
+    graph : container, or symmetric matrix of shape (n_items, n_items)
+        The edges and their weights.
+    clusters : array of shape (n_items,)
+        Each item's cluster.
+
+    Returns
+    -------
+    float
+        Higher is better. It is NaN if there are no edges.
+
+    Examples
+    --------
+    >>> from graphclust.metrics import modularity
+    >>> modularity([[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1], [0, 0, 1, 0]], [0, 0, 1, 1])
+    0.5
+    """
     inside, volume = _inside_and_volume(graph, clusters)
     total = volume.sum()
     return float(inside.sum() / total - np.square(volume / total).sum()) if total else np.nan
 
 
+@sharing(modularity.__doc__)
 def conductance(graph: Any, clusters: Any) -> float:
-    """The mean over clusters of cut / min(volume, the rest's volume). Lower is better; NaN if undefined."""
+    """Gives the share of a cluster's edges that leave it, as a mean over the clusters.
+
+    A cluster with over half of all edges is measured against the edges of the rest.
+
+    Returns
+    -------
+    float
+        Lower is better. It is NaN if no cluster has a border.
+
+    Examples
+    --------
+    >>> from graphclust.metrics import conductance
+    >>> conductance([[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, 0, 1], [0, 0, 1, 0]], [0, 0, 1, 1])
+    0.0
+    """
     inside, volume = _inside_and_volume(graph, clusters)
     smaller = np.minimum(volume, volume.sum() - volume)
     defined = smaller > 0
     return float(np.mean((volume - inside)[defined] / smaller[defined])) if defined.any() else np.nan
 
 
+@sharing(modularity.__doc__)
 def silhouette(points: Any, clusters: Any) -> float:
-    """Mean Euclidean silhouette, on a fixed sample of `SILHOUETTE_SAMPLE` items. NaN for one cluster."""
+    """Gives how much nearer items are to their own cluster than to the next, on a fixed sample of 3,000.
+
+    Parameters
+    ----------
+    points : matrix of shape (n_items, n_features)
+        The items' positions. Distances are Euclidean.
+
+    Returns
+    -------
+    float
+        From -1 to 1, and higher is better. It is NaN for one cluster.
+
+    Examples
+    --------
+    >>> from graphclust.metrics import silhouette
+    >>> round(silhouette([[0], [1], [10], [11]], [0, 0, 1, 1]), 2)
+    0.9
+    """
     import torch
 
     from graphclust.ops.kmeans import squared_distances
@@ -79,11 +132,30 @@ def silhouette(points: Any, clusters: Any) -> float:
     return float(widths.where(sizes[own] > 1, 0).nan_to_num().mean())
 
 
+@sharing(modularity.__doc__)
 def score_without_labels(data: Data, clusters: Any) -> dict[str, float]:
-    """`modularity`, `conductance` and `silhouette`, leaving out those that are undefined.
+    """Scores clusters by modularity, conductance and silhouette, which need no labels.
 
-    Every model is measured on the same things: the data as a graph, and its reduced features. A model's
-    own embedding would reward it for collapsing that embedding.
+    Every model is measured on the same things: the data as a graph, and its reduced features. A model's own embedding
+    would reward it for collapsing that embedding.
+
+    Parameters
+    ----------
+    data : Graph, Hypergraph or Interactions
+        The items that were clustered.
+
+    Returns
+    -------
+    dict
+        The three scores by name, without any that is undefined.
+
+    Examples
+    --------
+    >>> from graphclust import load_dataset
+    >>> from graphclust.metrics import score_without_labels
+    >>> planted = load_dataset("synthetic", n_nodes=200)
+    >>> list(score_without_labels(planted.data, planted.labels))
+    ['modularity', 'conductance', 'silhouette']
     """
     from graphclust.data.convert import as_graph, as_points
 

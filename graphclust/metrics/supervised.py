@@ -30,10 +30,29 @@ def encode_labels(labels: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def score(labels: Any, clusters: Any) -> dict[str, float]:
-    """`acc`, `nmi`, `ari` and `f1` as fractions, over the labelled items.
+    """Scores clusters against true classes, by ACC, NMI, ARI and F1.
 
-    ACC matches clusters to classes one to one. Items in a cluster left unmatched count as wrong, and a
-    class left unmatched has an F1 of 0. NMI divides by the arithmetic mean of the entropies.
+    ACC is the share of the items that are right under the best one-to-one matching of clusters to classes. Items in a
+    cluster that is left unmatched are wrong. F1 is the mean over the classes under that matching, and a tie in ACC goes
+    to the better F1. NMI and ARI are as in scikit-learn.
+
+    Parameters
+    ----------
+    labels : array of shape (n_items,)
+        The true classes, as numbers or text. Items with -1, None or NaN are left out.
+    clusters : array of shape (n_items,)
+        Each item's cluster.
+
+    Returns
+    -------
+    dict
+        "acc", "nmi", "ari" and "f1". Each is 1 for a perfect answer.
+
+    Examples
+    --------
+    >>> from graphclust.metrics import score
+    >>> score(["a", "a", "b", "b"], [1, 1, 0, 1])["acc"]
+    0.75
     """
     classes, found = encode_labels(labels)[0], as_labels(clusters, "clusters")
     if len(classes) != len(found):

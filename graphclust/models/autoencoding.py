@@ -40,13 +40,30 @@ class AutoencodingNetwork(Network):
 
 
 class Autoencoding(DeepClusterer):
-    """With `identity_gain`, the encoder starts as that multiple of its input's leading columns, and not at random."""
+    """The base of a method that pretrains an autoencoder, and then trains towards cluster centres.
+
+    Parameters
+    ----------
+    identity_gain
+        The encoder starts as this multiple of its input's leading columns, which keeps their distances. None starts it
+        at random.
+    pretrain_epochs
+        The number of epochs in which the autoencoder is trained alone.
+    pretrain_batch_size
+        The number of items in a step of pretraining. None is one step for each epoch.
+    pretrain_learning_rate
+        Adam's learning rate in pretraining. None takes `learning_rate`.
+    epochs
+        The number of epochs of training on the clustering loss.
+    learning_rate
+        Adam's learning rate in those epochs.
+    """
 
     widths: Sequence[Size] = (128, 128, 32)
     identity_gain: Positive | None = 6.0
     pretrain_epochs: Count = 20
     pretrain_batch_size: Size | None = None
-    pretrain_learning_rate: Positive | None = None  # None is `learning_rate`
+    pretrain_learning_rate: Positive | None = None
     epochs: Count = 10
     learning_rate: Positive = 1e-3
 

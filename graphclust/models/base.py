@@ -35,15 +35,64 @@ Presets: TypeAlias = dict[str, dict[str, Any]]
 
 
 class EmptyClusterWarning(UserWarning):
-    """Fewer clusters came out than were asked for."""
+    """Warns that fewer clusters have members than were asked for."""
 
 
 class Clusterer(ClusterMixin, Fitted):
-    """A scikit-learn estimator that clusters a `Graph`, a `Hypergraph`, `Interactions` or plain vectors.
+    """The interface of every model: a scikit-learn estimator that clusters graphs, hypergraphs and vectors.
 
     A method subclasses this, declares its parameters as annotated attributes, and writes `cluster`.
-    After `fit` there are `labels_`, `probabilities_`, `embedding_`, `history_`, `n_clusters_`, `levels_`
-    and `outlier_scores_`.
+
+    Parameters
+    ----------
+    n_clusters
+        The number of clusters, k. With "auto", it is chosen from the data, without labels.
+    random_state
+        The seed. On a CPU, one seed gives the same clusters on one machine with one number of threads.
+    device
+        Where to compute: "cpu", "cuda" or "cuda:N". "auto" takes CUDA if there is one.
+    precision
+        The type of a network's matrix products. "auto" takes bfloat16 where the hardware has it. Weights, losses and
+        preprocessing always stay in float32.
+    verbose
+        Whether to show progress bars on a terminal.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_items,)
+        Each item's cluster, counted from 0.
+    probabilities_ : ndarray of shape (n_items, n_clusters)
+        How strongly each item belongs to each cluster. Each row sums to 1.
+    embedding_ : ndarray or sparse matrix of shape (n_items, width)
+        The vectors that the model made of the items.
+    ids_ : ndarray of shape (n_items,)
+        The items' ids, in the order of `labels_`.
+    n_clusters_ : int
+        The number of clusters that was given or chosen.
+    k_reason_ : str
+        Why that number was chosen. It exists only if the shared rule chose it.
+    k_evidence_ : dict of lists
+        The scores of the values of k that the shared rule tried.
+    levels_ : ndarray of shape (n_items, n_levels)
+        Nested clusterings from coarse to fine. One column is `labels_`.
+    outlier_scores_ : ndarray of shape (n_items,)
+        How badly each item fits its cluster. Most are below 2, and above 3 is strange.
+    history_ : list of dict
+        Each training epoch's stage and loss terms.
+    stages_ : dict
+        The fitted preprocessing stages, by name.
+    changes_ : dict of lists
+        After a fit with `previous`, how each cluster has changed since that model.
+
+    Examples
+    --------
+    >>> from graphclust import Clusterer
+    >>> from graphclust.preprocessing import Reduction
+    >>> class ReducedKMeans(Clusterer):
+    ...     def cluster(self, data, run):
+    ...         return run.kmeans(run.through("features", Reduction(), data))
+    >>> ReducedKMeans(n_clusters=2).fit([[0, 1], [0, 2], [9, 1], [9, 2]]).probabilities_.shape
+    (4, 2)
     """
 
     n_clusters: Size | Literal["auto"] = field(default="auto", kw_only=False)
@@ -64,6 +113,12 @@ class Clusterer(ClusterMixin, Fitted):
     finds_communities: ClassVar[bool] = True  # and not roles, such as hubs
     # Only a semi-supervised model sets this, and only then does `y` reach it.
     uses_labels: ClassVar[bool] = False
+    _example = """
+        >>> from graphclust import {name}, load_dataset
+        >>> data = load_dataset("synthetic", n_nodes=200).data
+        >>> {name}(n_clusters=5, random_state=0).fit(data).labels_.shape
+        (200,)
+    """
 
     def cluster(self, data: Data, run: Run) -> Answer:
         """The method itself."""
@@ -114,9 +169,23 @@ class Clusterer(ClusterMixin, Fitted):
                 raise InputError(f"{name} has no effect {reason}.")
 
     def fit(self, X: Any, y: Any = None, *, callbacks: Sequence[Callback] = (), previous: Any = None) -> Self:
-        """Clusters the data `X`. `y` is ignored unless the model `uses_labels`. Callbacks see each epoch.
+        """Clusters the data.
 
-        The clusters keep the numbers that they have in a `previous` fitted model, and `changes_` compares the two.
+        Parameters
+        ----------
+        X : Graph, Hypergraph, Interactions, DataFrame, matrix or another library's graph
+            The items to cluster.
+        y : array of shape (n_items,)
+            Ignored, except by a semi-supervised model. That takes -1 or None for unknown labels.
+        callbacks : list of functions
+            Each is called after every epoch with an `Epoch`, which has the losses and the current clusters.
+        previous : Clusterer
+            An earlier fitted model. Clusters that continue its clusters keep their numbers.
+
+        Returns
+        -------
+        Clusterer
+            The model itself, fitted.
         """
         self.check()
         data = as_data(X)
@@ -165,6 +234,7 @@ class Clusterer(ClusterMixin, Fitted):
         return self
 
     def fit_predict(self, X: Any, y: Any = None, **options: Any) -> np.ndarray:
+        """Calls `fit` with the same arguments, and returns `labels_`."""
         return self.fit(X, y, **options).labels_
 
     @property

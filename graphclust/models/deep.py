@@ -22,9 +22,27 @@ STEP_BYTES, WHOLE_UP_TO, SAMPLE_SIZE = 2**31, 50_000, 20_000
 
 
 class DeepClusterer(LinkedClusterer):
-    """A method writes `build` and `train`, and `inputs` unless it takes a graph.
+    """The base of a method that trains a network.
 
-    `batch_size` is the number of items in a training step: all of them if None.
+    A subclass writes `build` and `train`. It gets the preparation, devices, mini-batches, saving and `predict` from
+    here.
+
+    Parameters
+    ----------
+    batch_size
+        The number of items in a training step. None is all of them. "auto" is all of up to 50,000 items, if they fit in
+        2 GB, and otherwise a sample of at most 20,000.
+
+    Examples
+    --------
+    >>> from graphclust.models.deep import DeepClusterer
+    >>> from graphclust.models.parameters import Count
+    >>> class Mine(DeepClusterer):
+    ...     epochs: Count = 30
+    ...     def build(self, inputs, run):
+    ...         return MyNetwork(inputs.x.shape[1], run.k)
+    ...     def train(self, network, trainer):
+    ...         trainer.stage("train", network.loss, self.epochs, learning_rate=0.01)
     """
 
     batch_size: Size | Literal["auto"] | None = "auto"
@@ -57,6 +75,7 @@ class DeepClusterer(LinkedClusterer):
         return Trainer(network, inputs, run).evaluate(network.answer)
 
     def start_labels(self, data: Any) -> np.ndarray:
+        """Gives the clusters that k-means finds in the fitted network's own input, to show what training added."""
         check_is_fitted(self, "labels_")
         with self._running(self.n_clusters_) as run:
             answer = run.kmeans(self.prepared_features(as_data(data), run))

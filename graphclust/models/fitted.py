@@ -35,7 +35,21 @@ class Fitted(Estimator):
         def __getattr__(self, name: str) -> Any: ...
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Soft assignments. Fitted items keep theirs, and a new item's rest on its own features and links."""
+        """Gives each item's probability of each cluster.
+
+        A fitted item keeps its `probabilities_`. A new item's rest on its own features and its links to fitted items,
+        and never on the other new items.
+
+        Parameters
+        ----------
+        X : anything that `fit` takes
+            New or fitted items, with the features that the model was fitted on.
+
+        Returns
+        -------
+        ndarray of shape (n_items, n_clusters)
+            The probabilities. Each row sums to 1.
+        """
         check_is_fitted(self, "labels_")
         data = as_data(X, self.schema_)
         if not data.n_items:
@@ -43,11 +57,11 @@ class Fitted(Estimator):
         return self._keeping_fitted(self._renumbered(self._placed(data)), self.probabilities_, data)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The clusters of new or fitted items."""
+        """Gives each new or fitted item's cluster, which is the most probable one by `predict_proba`."""
         return self.predict_proba(X).argmax(axis=1)
 
     def score_outliers(self, X: Any) -> np.ndarray:
-        """`outlier_scores_` for new or fitted items."""
+        """Gives new or fitted items their outlier scores, on the scale of `outlier_scores_`."""
         fitted, data = self.outlier_scores_, as_data(X, self.schema_)
         if not data.n_items:
             return fitted[:0]

@@ -16,7 +16,15 @@ from graphclust.parameters import Positive, Rate, Size, Weight
 
 
 class OnHyperedges(LinkedClusterer):
-    """Gives a method `HypergraphInputs`. `hyperedges` says how they are made of data that has none."""
+    """The base of a method that takes hyperedges.
+
+    Parameters
+    ----------
+    hyperedges
+        Where the hyperedges come from. "neighbourhoods" joins each item with those that it links to, and "knn" with its
+        nearest in the features. "attributes" joins the items that have a feature. "auto" keeps the data's own
+        hyperedges, and otherwise takes its neighbourhoods, or "knn" if it has no links.
+    """
 
     hyperedges: Hyperedges = "auto"
 
@@ -33,7 +41,22 @@ class OnHyperedges(LinkedClusterer):
 
 
 class HypergraphModel(OnHyperedges, DeepClusterer):
-    """`mediators=False` is 1-HyperGCN, and `fast=True` is FastHyperGCN, whose pairs come from the features."""
+    """The base of a method whose network is made of hypergraph layers.
+
+    Parameters
+    ----------
+    layer
+        The kind of layer: HyperGCN's, HGNN's convolution, or hypergraph attention.
+    mediators
+        Whether a hyperedge's other members are linked to its two most distant ones. False is the paper's 1-HyperGCN.
+    fast
+        Whether those two members are chosen once, from the features, and not in every layer and step. True is the
+        paper's FastHyperGCN.
+    hidden
+        The widths of the hidden layers.
+    dropout
+        The share of the values that are dropped in training.
+    """
 
     layer: Layer = "hypergcn"
     mediators: bool = True

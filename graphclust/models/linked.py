@@ -19,12 +19,14 @@ LINKS_BESIDE_LOOP, MOST_BESIDE_LOOP, SMOOTH = 0.3, 6.0, 0.7
 
 
 class LinkedClusterer(PreparedClusterer):
-    """`edge_weight` is the average edge's weight beside a self-loop's 1.
+    """The base of a method that takes prepared features together with links.
 
-    With "auto", all of the average item's edges together weigh `LINKS_BESIDE_LOOP`. Diffused features need
-    little more smoothing, and on a dense graph a fixed weight for each edge would drown the item itself.
-    But where the neighbours' mean is still far smaller than the item's own features, those hold much noise that it
-    lacks, and the edges weigh more.
+    Parameters
+    ----------
+    edge_weight
+        The weight of an average edge, where an item's loop to itself weighs 1. With "auto", all of an item's edges
+        together weigh 0.3, since diffused features need little more smoothing. They weigh up to 6 where the features
+        are still noisy.
     """
 
     edge_weight: EdgeWeight = 1.0

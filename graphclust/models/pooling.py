@@ -58,7 +58,17 @@ class PoolingNetwork(Network):
 
 
 class Pooling(SelfSupervised):
-    """`activation`, `dropout` and `batch_norm` stand between the layers, so they need at least two."""
+    """The base of a method whose GCN gives the soft assignments directly.
+
+    Parameters
+    ----------
+    activation
+        The function between two layers.
+    dropout
+        The share of the values that are dropped between two layers in training.
+    batch_norm
+        Whether batch normalisation stands between two layers.
+    """
 
     epochs: Count = 10
     widths: Sequence[Size] = (128,)

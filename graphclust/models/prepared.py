@@ -18,7 +18,27 @@ OF_DIFFUSION = ("trust", "restart", "similarity_share", "axes_per_cluster", "sha
 
 
 class PreparedClusterer(Clusterer):
-    """A method whose features go through the shared preparation first. docs/preprocessing.md describes it."""
+    """The base of a method whose features go through the shared preparation first.
+
+    Its `cluster` gets them from `self.prepared_features(data, run)`.
+
+    Parameters
+    ----------
+    features
+        What the model is given. "raw" is the features as they are, and "shares" scales each row to a sum of 1. "pca" is
+        their principal components. "reduced" weighs them, as by TF-IDF, and keeps their leading axes. "diffused" also
+        averages the reduced features over each item's surroundings.
+
+    Examples
+    --------
+    >>> from graphclust import load_dataset
+    >>> from graphclust.models.prepared import PreparedClusterer
+    >>> class PreparedKMeans(PreparedClusterer):
+    ...     def cluster(self, data, run):
+    ...         return run.kmeans(self.prepared_features(data, run))
+    >>> PreparedKMeans(n_clusters=5).fit_predict(load_dataset("synthetic", n_nodes=200).data).shape
+    (200,)
+    """
 
     features: Input = "diffused"
     n_components: Size = COMPONENTS

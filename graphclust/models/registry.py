@@ -94,7 +94,31 @@ _REGISTERED: dict[str, tuple[Entry, Recipe]] = {}
 
 
 def register(name: str, summary: str, **preset: Any) -> Callable[[ModelClass], ModelClass]:
-    """Class decorator: makes `name` stand for your class, with `preset` in place of its defaults."""
+    """Makes a class decorator that gives your model a name, for `create_model` and the command line.
+
+    Parameters
+    ----------
+    name : str
+        The name. Stack several decorators to give one class several presets.
+    summary : str
+        The line that `graphclust list` shows.
+    **preset
+        Parameters that this name sets in place of the class's defaults.
+
+    Returns
+    -------
+    function
+        The decorator.
+
+    Examples
+    --------
+    >>> from graphclust import AGCN, create_model, register
+    >>> @register("short_agcn", "AGCN with a short schedule", epochs=10)
+    ... class ShortAGCN(AGCN):
+    ...     pass
+    >>> create_model("short_agcn").epochs
+    10
+    """
 
     def add(model_class: ModelClass) -> ModelClass:
         entry = Entry(summary, model_class.__module__, model_class.__name__)
@@ -124,7 +148,19 @@ def _entries() -> dict[str, Entry]:
 
 
 def list_models() -> dict[str, Entry]:
-    """Every model name: built in, installed with another package, or registered by the user."""
+    """Lists every model's name: built in, installed with another package, or registered by you.
+
+    Returns
+    -------
+    dict
+        For each name, its `summary`, `module` and `class_name`.
+
+    Examples
+    --------
+    >>> from graphclust import list_models
+    >>> list_models()["kmeans"].summary
+    'k-means on the raw features'
+    """
     load_installed()
     return dict(sorted(_entries().items()))
 
@@ -144,5 +180,25 @@ def recipe_of(name: str) -> Recipe:
 
 
 def create_model(name: str, **parameters: Any) -> Any:
-    """The `Clusterer` called `name`, with `parameters` in place of its preset's values."""
+    """Makes the model that a name stands for.
+
+    Parameters
+    ----------
+    name : str
+        One of the names of `list_models`, such as "agcn" or "agcn_paper".
+    **parameters
+        Values that replace the preset's. `graphclust list model=NAME` shows the parameters.
+
+    Returns
+    -------
+    Clusterer
+        The model, not yet fitted.
+
+    Examples
+    --------
+    >>> from graphclust import create_model
+    >>> model = create_model("agcn_paper", n_clusters=7, epochs=20)
+    >>> model.epochs, model.features
+    (20, 'raw')
+    """
     return recipe_of(name).create(name, **parameters)

@@ -17,10 +17,30 @@ from graphclust.preprocessing import Stage
 
 @dataclass(frozen=True)
 class Epoch:
-    """One finished epoch, as callbacks see it."""
+    """One finished epoch, as a callback of `fit` sees it.
+
+    Parameters
+    ----------
+    stage : str
+        The name of the stage of training, such as "pretrain".
+    index : int
+        The epoch's number, which counts through all stages.
+    losses : dict
+        The total "loss", and each of its terms.
+    labels : function or None
+        Computes the clusters as they stand, without disturbing training. It is None while there are none yet.
+
+    Examples
+    --------
+    >>> from graphclust import AGCN, load_dataset
+    >>> model, stages = AGCN(n_clusters=5, pretrain_epochs=1, epochs=2), []
+    >>> _ = model.fit(load_dataset("synthetic", n_nodes=200).data, callbacks=[lambda epoch: stages.append(epoch.stage)])
+    >>> stages
+    ['pretrain', 'cluster', 'cluster']
+    """
 
     stage: str
-    index: int  # counts through all stages
+    index: int
     losses: dict[str, float]
     # Computes the clusters as they stand, without disturbing training. None while there are none yet.
     labels: Callable[[], np.ndarray] | None
@@ -31,7 +51,23 @@ Callback: TypeAlias = Callable[[Epoch], None]
 
 @dataclass
 class Answer:
-    """A method's result. Each item's label is its most probable cluster."""
+    """A method's result. Each item's label is its most probable cluster.
+
+    Parameters
+    ----------
+    embedding : Tensor of shape (n_items, width)
+        The items' vectors.
+    probabilities : Tensor of shape (n_items, k)
+        The soft assignments.
+    extras : dict
+        Further results: tensors, arrays or JSON values. Each becomes a fitted attribute, with "_" after its name.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from graphclust.models.run import Answer
+    >>> answer = Answer(torch.randn(3, 8), torch.eye(3), {"steps": 12})
+    """
 
     embedding: Matrix
     probabilities: Tensor

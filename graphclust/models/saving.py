@@ -17,7 +17,27 @@ from graphclust.preprocessing.stage import Estimator
 
 
 def load_model(path: str | os.PathLike[str], device: str | None = None) -> Clusterer:
-    """The model that `model.save` wrote. `device` replaces the one that it was fitted with."""
+    """Loads a model that `model.save` wrote. Nothing in the file is unpickled or run.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file. If the model is of your own class, import that first.
+    device : str
+        The device to use in place of the one that it was fitted with.
+
+    Returns
+    -------
+    Clusterer
+        The fitted model.
+
+    Examples
+    --------
+    >>> from graphclust import create_model, load_dataset, load_model
+    >>> create_model("kmeans", n_clusters=10).fit(load_dataset("digits").data).save("digits.safetensors")
+    >>> load_model("digits.safetensors").n_clusters_
+    10
+    """
     path = Path(path).expanduser()
     if not path.is_file():
         raise InputError(f"There is no model file {path}.")

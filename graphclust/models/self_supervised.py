@@ -38,10 +38,21 @@ class EmbeddingNetwork(Network):
 
 
 class SelfSupervised(DeepClusterer):
-    """A method names its `network`, which is built from the model, the inputs and k, and has a `loss`.
+    """The base of a method that trains an encoder on one loss, and then usually runs k-means on its output.
 
-    With `identity_start`, the network starts by keeping its input's distances. With `patience`, a stage ends after
-    that many epochs without a lower loss.
+    A subclass names its `network`, which is built from the model, the inputs and k, and has a `loss`.
+
+    Parameters
+    ----------
+    patience
+        A stage of training ends after this many epochs without a lower loss. None never ends it early.
+
+    Examples
+    --------
+    >>> from graphclust.methods.cca_ssg import CCANetwork
+    >>> from graphclust.models.self_supervised import SelfSupervised
+    >>> class Mine(SelfSupervised):
+    ...     network = CCANetwork
     """
 
     edge_weight: EdgeWeight = "auto"

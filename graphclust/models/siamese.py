@@ -36,7 +36,17 @@ class SiameseNetwork(EmbeddingNetwork):
 
 
 class Siamese(SelfSupervised):
-    """`sum_gradients` gives Adam the running sum of all gradients, as the authors' programs do."""
+    """The base of a method that compares two linear views of smoothed features.
+
+    Parameters
+    ----------
+    hops
+        How many times the features are averaged over the neighbours before they are mapped.
+    width
+        The width of each view.
+    sum_gradients
+        Whether Adam gets the running sum of all gradients, as it does in the authors' programs.
+    """
 
     hops: Count = 1
     width: Size = 128

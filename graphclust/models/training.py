@@ -44,13 +44,38 @@ class Trainer:
         restore: bool = True,
         sum_gradients: bool = False,
     ) -> None:
-        """Minimises the sum of `loss(inputs)` with a fresh Adam. An epoch is one step.
+        """Trains the network for one stage, with a fresh Adam.
 
-        With `rows_per_step`, an epoch is a pass in shuffled batches of that size. `every=(n, refresh)`
-        calls `refresh(all inputs)` without gradients before each n-th epoch; it must update buffers in
-        place. `has_clusters=False` tells callbacks that the network has no answer yet, and a number that it has
-        one in every so many epochs. With `patience`, the stage ends after that many epochs without a lower loss,
-        and may `restore` the state that had the lowest. `sum_gradients` never clears them, as some authors' programs.
+        Parameters
+        ----------
+        name : str
+            The stage's name in `history_`.
+        loss : function
+            Takes `Inputs`, and gives weighted terms by name. Their sum is minimised.
+        epochs : int
+            The number of epochs. An epoch is one step, unless `rows_per_step` is given.
+        learning_rate : float
+            Adam's learning rate.
+        own_rates : dict
+            Other learning rates for some of the network's modules.
+        weight_decay : float
+            Adam's penalty on the size of the weights.
+        clip : float
+            The largest norm that a step's gradient may have.
+        rows_per_step : int
+            Makes an epoch a pass in shuffled batches of this size.
+        every : (int, function)
+            Before each so many epochs, the function is called on all inputs, without gradients. It must update buffers
+            in place.
+        has_clusters : bool or int
+            Tells callbacks whether the network has an answer yet. A number means that it has one in every so many
+            epochs.
+        patience : int
+            Ends the stage after this many epochs without a lower loss.
+        restore : bool
+            With `patience`, whether to go back to the state that had the lowest loss.
+        sum_gradients : bool
+            Never clears the gradients, as in some authors' programs.
         """
         own = {p: rate for module, rate in (own_rates or {}).items() for p in module.parameters()}
         parameters = list(self.network.parameters())
@@ -95,7 +120,7 @@ class Trainer:
             self.network.load_state_dict(state)
 
     def evaluate(self, function: Callable[[Any], Any]) -> Any:
-        """`function(all inputs)`, without gradients or dropout."""
+        """Gives `function(inputs)` for all items, without gradients or dropout."""
         self.network.eval()
         with torch.no_grad(), self.run.mixed_precision():
             result = function(self.inputs)

@@ -1,4 +1,7 @@
-"""A paper's tables and figures, from stored runs. Each function takes a results folder, or a DataFrame of runs."""
+"""A paper's tables and figures, from stored runs.
+
+The functions' examples take `from graphclust import paper` as done, and a folder "results" that a sweep has filled.
+"""
 
 from graphclust.paper.curves import convergence, robustness
 from graphclust.paper.everything import write_all

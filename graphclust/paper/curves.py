@@ -12,8 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from graphclust.data.perturbation import PERTURBATIONS
+from graphclust.docstrings import sharing
 from graphclust.experiments.store import HISTORY
 from graphclust.paper.selection import (
+    OPTIONS_DOC,
     Chosen,
     Names,
     NothingToShow,
@@ -52,11 +54,22 @@ def line_key(names: Sequence[str]) -> dict[str, Line2D]:
     return {name: Line2D([], [], **look(index)) for index, name in enumerate(names)}
 
 
+@sharing(OPTIONS_DOC)
 @styled
 def robustness(
     runs: Runs, *, metric: str | None = None, models: Chosen = None, datasets: Chosen = None, names: Names = None
 ) -> Figure:
-    """Each model's score as its data is damaged, with a panel for each dataset and kind of perturbation."""
+    """Draws each model's score as its data is damaged, for each dataset and kind of perturbation.
+
+    Returns
+    -------
+    Figure
+        The figure, for `save`.
+
+    Examples
+    --------
+    >>> figure = paper.robustness("results", metric="nmi")
+    """
     chosen = Selection.of(runs, models, datasets, names)
     metric = chosen.metric(metric)
     rows = scored(chosen.rows(keep=lambda record: len(damage_of(record)) < 2), metric)
@@ -86,11 +99,22 @@ def robustness(
     return figure
 
 
+@sharing(OPTIONS_DOC)
 @styled
 def convergence(
     runs: Runs, *, metric: str | None = None, models: Chosen = None, datasets: Chosen = None, names: Names = None
 ) -> Figure:
-    """Each model's loss by epoch, as the mean over seeds and their range. Runs with `oracle=true` add their scores."""
+    """Draws each model's loss by epoch, with its range over the seeds. Runs with `oracle=true` add their scores.
+
+    Returns
+    -------
+    Figure
+        The figure, for `save`.
+
+    Examples
+    --------
+    >>> figure = paper.convergence("results", models=["agcn"])
+    """
     chosen = Selection.of(runs, models, datasets, names)
     metric = chosen.metric(metric)
     pieces = []

@@ -6,9 +6,10 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
+from graphclust.docstrings import sharing
 from graphclust.errors import unknown
 from graphclust.paper import curves, parameters, ranks, scatter, tables
-from graphclust.paper.selection import NothingToShow, Runs, read
+from graphclust.paper.selection import OPTIONS_DOC, NothingToShow, Runs, read
 from graphclust.paper.style import save
 
 TABLES: dict[str, Callable[..., Any]] = {"table": tables.table, "ablation": tables.ablation}
@@ -26,12 +27,30 @@ PARTS: dict[str, Callable[..., Any]] = TABLES | {
 OPTIONS = {name for make in PARTS.values() for name in signature(make).parameters} - {"runs", "output"}
 
 
+@sharing(OPTIONS_DOC)
 def write_all(
     runs: Runs, output: str | os.PathLike[str] = "paper", only: Sequence[str] = (), **options: Any
 ) -> dict[str, list[Path] | str]:
-    """For each table and figure, gives its files in the folder `output`, or the reason why it has none.
+    """Writes every table and figure that the runs allow.
 
-    A part that is named in `only` must be possible. Each of the `options` goes to the parts that take it.
+    Parameters
+    ----------
+    output : str or Path
+        The folder to write into.
+    only : list of str
+        The functions' names, if only some are wanted. It is an error if one of these cannot be made.
+    **options
+        Each goes to the functions that take it.
+
+    Returns
+    -------
+    dict
+        For each table and figure, its files, or the reason why it has none.
+
+    Examples
+    --------
+    >>> list(paper.write_all("results", "paper", only=["table", "ablation"]))
+    ['table', 'ablation']
     """
     only = [only] if isinstance(only, str) else only
     for what, names, known in (("table or figure", only, PARTS), ("option", options, OPTIONS)):

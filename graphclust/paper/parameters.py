@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from graphclust.docstrings import sharing
 from graphclust.errors import InputError, unknown
 from graphclust.paper.curves import draw_means, line_key
 from graphclust.paper.selection import (
+    OPTIONS_DOC,
     Chosen,
     Names,
     NothingToShow,
@@ -54,6 +56,7 @@ def swept(rows: Sequence[Row]) -> list[str]:
     return sorted((name for name in names if lengths[name] > 1), key=lambda name: -lengths[name])
 
 
+@sharing(OPTIONS_DOC)
 @styled
 def sensitivity(
     runs: Runs,
@@ -64,9 +67,21 @@ def sensitivity(
     datasets: Chosen = None,
     names: Names = None,
 ) -> Figure:
-    """A curve over one swept parameter, or a heat map over two, with a panel for each dataset.
+    """Draws the score over one swept parameter as a curve, or over two as a heat map, for each dataset.
 
-    By default it takes the parameter with the most values, and a second one if the two were swept as a grid.
+    Parameters
+    ----------
+    parameters : list of str
+        The one or two parameters. By default, it takes the one with the most values, and a second if they form a grid.
+
+    Returns
+    -------
+    Figure
+        The figure, for `save`.
+
+    Examples
+    --------
+    >>> figure = paper.sensitivity("results", ["epochs"])
     """
     chosen = Selection.of(runs, models, datasets, names)
     metric = chosen.metric(metric)

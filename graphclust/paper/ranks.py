@@ -9,8 +9,19 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy import stats
 
+from graphclust.docstrings import sharing
 from graphclust.experiments.scores import DIRECTION
-from graphclust.paper.selection import Chosen, Names, NothingToShow, Runs, Selection, axis_title, complete, scored
+from graphclust.paper.selection import (
+    OPTIONS_DOC,
+    Chosen,
+    Names,
+    NothingToShow,
+    Runs,
+    Selection,
+    axis_title,
+    complete,
+    scored,
+)
 from graphclust.paper.style import COLUMN, Plot, styled, text
 from graphclust.report.leaderboard.naming import grouped
 from graphclust.report.leaderboard.rows import SIGNIFICANCE
@@ -18,11 +29,32 @@ from graphclust.report.leaderboard.rows import SIGNIFICANCE
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of `compare`.
+
+    Parameters
+    ----------
+    metric : str
+        The score that was compared.
+    scores : DataFrame of shape (n_datasets, n_models)
+        The means over the seeds, turned so that higher is better.
+    ranks : Series
+        Each model's mean rank, the best first.
+    friedman : float
+        The p-value of Friedman's test that all models are alike.
+    pairs : DataFrame
+        For each `first` and `second` model, Wilcoxon's two-sided `p`, and `holm`, which is p after Holm's correction.
+
+    Examples
+    --------
+    >>> list(paper.compare("results").pairs)
+    ['first', 'second', 'p', 'holm']
+    """
+
     metric: str
-    scores: pd.DataFrame  # datasets x models: means over seeds, where higher is better
-    ranks: pd.Series  # each model's mean rank, the best first
-    friedman: float  # the p-value of Friedman's test that all models are alike
-    pairs: pd.DataFrame  # `first`, `second`, Wilcoxon's two-sided `p`, and `holm`, which is p after Holm's correction
+    scores: pd.DataFrame
+    ranks: pd.Series
+    friedman: float
+    pairs: pd.DataFrame
 
     @classmethod
     def of(cls, metric: str, scores: pd.DataFrame) -> "Comparison":
@@ -50,6 +82,7 @@ class Comparison:
         return [(start, end) for start, end in enumerate(ends) if end > max([start, *ends[:start]])]
 
 
+@sharing(OPTIONS_DOC)
 def compare(
     runs: Runs,
     *,
@@ -58,9 +91,19 @@ def compare(
     datasets: Chosen = None,
     names: Names = None,
 ) -> Comparison:
-    """Friedman's test over the datasets, then Wilcoxon's signed-rank test on each pair of models.
+    """Tests whether models differ: by Friedman's test over the datasets, and then by Wilcoxon's on each pair.
 
-    It takes the rows that used no labels and, unless `models` are named, those of the track with the most rows.
+    It takes the runs that used no labels. Unless `models` are named, it takes those of the input that has the most.
+
+    Returns
+    -------
+    Comparison
+        The ranks and p-values.
+
+    Examples
+    --------
+    >>> len(paper.compare("results").ranks)
+    3
     """
     chosen = Selection.of(runs, models, datasets, names)
     metric = chosen.metric(metric)
@@ -77,6 +120,7 @@ def compare(
     return Comparison.of(metric, pd.DataFrame(scores, titles, [row.dataset for row in lines[0]]).T)
 
 
+@sharing(OPTIONS_DOC)
 @styled
 def critical_difference(
     runs: Runs,
@@ -87,7 +131,22 @@ def critical_difference(
     datasets: Chosen = None,
     names: Names = None,
 ) -> Figure:
-    """The mean ranks of `compare`. A bar joins models of which no two differ significantly."""
+    """Draws the mean ranks of `compare`, with a bar over models of which no two differ significantly.
+
+    Parameters
+    ----------
+    alpha : float
+        The level of the tests.
+
+    Returns
+    -------
+    Figure
+        The figure, for `save`.
+
+    Examples
+    --------
+    >>> figure = paper.critical_difference("results", alpha=0.1)
+    """
     found = compare(runs, metric=metric, models=models, datasets=datasets, names=names)
     ranks, groups = found.ranks, found.groups(alpha)
     count, half, first_line = len(ranks), (len(ranks) + 1) // 2, 1 + 0.45 * len(groups)

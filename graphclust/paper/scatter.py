@@ -12,8 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 from matplotlib.transforms import Bbox
 
+from graphclust.docstrings import sharing
 from graphclust.experiments.scores import DIRECTION
 from graphclust.paper.selection import (
+    OPTIONS_DOC,
     Chosen,
     Names,
     NothingToShow,
@@ -39,6 +41,7 @@ def frontier(seconds: Sequence[float], scores: Sequence[float]) -> list[int]:
     return found
 
 
+@sharing(OPTIONS_DOC)
 @styled
 def accuracy_against_time(
     runs: Runs,
@@ -48,7 +51,17 @@ def accuracy_against_time(
     datasets: Chosen = None,
     names: Names = None,
 ) -> Figure:
-    """Each model's mean score against its geometric mean time, over the datasets that all of them ran on."""
+    """Draws each model's mean score against its geometric mean time, over the datasets that all of them ran on.
+
+    Returns
+    -------
+    Figure
+        The figure, for `save`.
+
+    Examples
+    --------
+    >>> figure = paper.accuracy_against_time("results")
+    """
     chosen = Selection.of(runs, models, datasets, names)
     metric = chosen.metric(metric)
     lines = complete(chosen.lines(scored(chosen.rows(), metric)))
@@ -102,6 +115,7 @@ def _label(figure: Figure, axes: Any, points: np.ndarray, titles: list[str]) -> 
         taken.append(boxes[best])
 
 
+@sharing(OPTIONS_DOC)
 @styled
 def embeddings(
     runs: Runs,
@@ -110,9 +124,18 @@ def embeddings(
     datasets: Chosen = None,
     names: Names = None,
 ) -> Figure:
-    """t-SNE of each model's embedding at its lowest seed, from runs with `save=true`.
+    """Draws t-SNE of each model's embedding at its lowest seed, from runs with `save=true`.
 
     Marks stand for the true classes or, without labels, for each model's own clusters.
+
+    Returns
+    -------
+    Figure
+        The figure, for `save`.
+
+    Examples
+    --------
+    >>> figure = paper.embeddings("results", models=["agcn"], datasets=["first"])
     """
     from graphclust.report.clusters.profile import cluster_map  # it imports torch
 

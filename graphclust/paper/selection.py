@@ -23,6 +23,29 @@ Runs: TypeAlias = str | os.PathLike[str] | pd.DataFrame | list[Record]
 Chosen: TypeAlias = Sequence[str] | None
 Names: TypeAlias = Mapping[str, str] | None
 
+OPTIONS_DOC = """
+Parameters
+----------
+runs : str, Path or DataFrame
+    A results folder, or rows of the DataFrame that `benchmark` or `load_results` gave.
+output : str or Path
+    The file to write the LaTeX to, if any.
+metrics : list of str
+    The scores to show. By default, they are ACC, NMI, ARI and F1 or, where no run has labels, modularity, conductance
+    and silhouette.
+metric : str
+    The score to show. By default, it is "acc" or, where no run has labels, "modularity".
+models : list of str
+    The models to show, in this order. One may also be a line of the leaderboard, such as "agcn (epochs=50)".
+datasets : list of str
+    The datasets to show, in this order.
+names : dict
+    The names to show for models, datasets, metrics, parameters, and an ablation's lines such as "epochs=0". They are
+    plain text, and may have Greek letters.
+std : bool
+    Whether to show the standard deviation over the seeds.
+"""
+
 
 class NothingToShow(InputError):
     """The runs lack what this table or figure needs."""

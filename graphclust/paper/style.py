@@ -99,7 +99,25 @@ def at_most(count: int, items: list[Any], what: str) -> list[Any]:
 
 
 def save(figure: Figure, path: str | os.PathLike[str]) -> list[Path]:
-    """Writes the format that `path` ends in, or else PDF, SVG and PNG."""
+    """Writes a figure to disk.
+
+    Parameters
+    ----------
+    figure : Figure
+        Any figure of matplotlib.
+    path : str or Path
+        The file. If it does not end in a format, the figure is written as PDF, SVG and PNG.
+
+    Returns
+    -------
+    list of Path
+        The files.
+
+    Examples
+    --------
+    >>> [file.name for file in paper.save(paper.robustness("results"), "paper/robustness")]
+    ['robustness.pdf', 'robustness.svg', 'robustness.png']
+    """
     path = Path(path).expanduser()
     files = [path] if path.suffix[1:].lower() in FORMATS else [path.with_name(f"{path.name}.{end}") for end in FORMATS]
     for file in files:

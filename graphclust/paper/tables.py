@@ -4,9 +4,11 @@ import os
 from pathlib import Path
 
 from graphclust.atomic import write_whole
+from graphclust.docstrings import sharing
 from graphclust.experiments.scores import DIRECTION, LABEL_FREE, WITH_LABELS
 from graphclust.paper.bibliography import bibliography, keys_of, references_of
 from graphclust.paper.selection import (
+    OPTIONS_DOC,
     Chosen,
     Names,
     NothingToShow,
@@ -27,6 +29,7 @@ TRACKS = {"raw": "Raw input", "reduced": "Reduced input", "diffused": "Diffused 
 _HEADINGS = {"modularity": "Mod.", "conductance": "Cond.", "silhouette": "Silh."}
 
 
+@sharing(OPTIONS_DOC)
 def table(
     runs: Runs,
     output: str | os.PathLike[str] | None = None,
@@ -38,10 +41,24 @@ def table(
     std: bool = True,
     cite: bool = True,
 ) -> str:
-    """The LaTeX of the main table. With `output`, it is written there, and its references beside it as `.bib`.
+    """Makes the main table as LaTeX, with a line for each method and the scores under each dataset.
 
-    The best score on each input is bold and the second underlined. `metrics`, `models` and `datasets` pick and order,
-    and `names` maps their names to those that are shown. With `cite`, each method's name has a `\\cite`.
+    The best score on each input is bold, and the second is underlined.
+
+    Parameters
+    ----------
+    cite : bool
+        Whether to cite each method's paper after its name. The references are written beside `output`, as a .bib file.
+
+    Returns
+    -------
+    str
+        The LaTeX.
+
+    Examples
+    --------
+    >>> paper.table("results", "paper/table.tex", metrics=["acc"]).count("toprule")
+    1
     """
     chosen = Selection.of(runs, models, datasets, names)
     lines = chosen.lines(chosen.rows())
@@ -54,6 +71,7 @@ def table(
     return latex
 
 
+@sharing(OPTIONS_DOC)
 def ablation(
     runs: Runs,
     output: str | os.PathLike[str] | None = None,
@@ -64,7 +82,17 @@ def ablation(
     names: Names = None,
     std: bool = True,
 ) -> str:
-    """As `table`, with every configuration of the models that ran in several, each named by what it changes."""
+    """Makes a LaTeX table with a line for each configuration of a model, named by what it changes.
+
+    Returns
+    -------
+    str
+        The LaTeX.
+
+    Examples
+    --------
+    >>> latex = paper.ablation("results", "paper/ablation.tex", names={"epochs=0": "untrained"})
+    """
     chosen = Selection.of(runs, models, datasets, names)
     rows = chosen.rows(True, lambda record: not damage_of(record) and not is_tuned(record))
     varied = [own for own in grouped(rows, lambda row: row.model) if len({row.line for row in own}) > 1]

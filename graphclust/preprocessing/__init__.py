@@ -2,7 +2,7 @@
 
 from graphclust.preprocessing.attributes import Attributes
 from graphclust.preprocessing.diffusion import Diffusion
-from graphclust.preprocessing.features import PCA, Features, Reduction
+from graphclust.preprocessing.features import PCA, Features, Reduction, Shares
 from graphclust.preprocessing.neighbours import Neighbours
 from graphclust.preprocessing.outliers import Outliers
 from graphclust.preprocessing.placement import Placement
@@ -22,6 +22,7 @@ __all__ = [
     "Preparation",
     "Recognition",
     "Reduction",
+    "Shares",
     "SignalChoice",
     "Stage",
 ]

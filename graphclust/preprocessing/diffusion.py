@@ -28,11 +28,19 @@ OWN_SHARE = 0.3  # of an item's own features, put back after diffusion
 
 
 class Diffusion(Stage):
-    """The reduced features after personalised PageRank, which starts again with the chance `restart`.
+    """Gives the reduced features, averaged over each item's surroundings by personalised PageRank.
 
-    A step follows the links or, with the chance `similarity_share`, goes to one of the `n_neighbours` most
-    similar items. `transform` diffuses over the links of the data that it is given, with the fitted
-    reduction, share and scales. To place single items among the fitted ones, use `Placement`.
+    `transform` diffuses over the links of the data that it is given. To place single items among the fitted ones, use
+    `Placement`.
+
+    Attributes
+    ----------
+    reduction_ : Reduction
+        The fitted stage that reduces the features.
+    share_ : float
+        The `similarity_share` that is used.
+    restart_ : float
+        The chance of a restart that is used, after it was adapted to the data.
     """
 
     n_components: Size = COMPONENTS

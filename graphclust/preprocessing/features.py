@@ -16,7 +16,15 @@ from graphclust.preprocessing.stage import Stage
 
 
 class Features(Stage):
-    """The items' features or, where there are none, their neighbours or memberships. Sparse ones stay sparse."""
+    """Gives the items' features as a tensor. Sparse ones stay sparse.
+
+    Data without features gives each item's neighbours or memberships in their place.
+
+    Attributes
+    ----------
+    layout_ : dict
+        Whether the result is made of the features, the links or both.
+    """
 
     def _fit(self, data: Data, *more: Any) -> Matrix:
         self.layout_ = data.feature_layout()
@@ -29,7 +37,7 @@ class Features(Stage):
 
 
 class Shares(Features):
-    """The features in rows whose absolute values sum to 1."""
+    """Gives the features in rows whose absolute values sum to 1."""
 
     def _fit(self, data: Data, *more: Any) -> Matrix:
         return shares(super()._fit(data))
@@ -39,7 +47,15 @@ class Shares(Features):
 
 
 class PCA(Features):
-    """The features' `n_components` plain principal components."""
+    """Gives the features' plain principal components.
+
+    Attributes
+    ----------
+    mean_ : Tensor of shape (n_features,)
+        The mean of each feature.
+    axes_ : Tensor of shape (n_features, n_components)
+        The principal axes.
+    """
 
     n_components: Size = COMPONENTS
 
@@ -54,10 +70,15 @@ class PCA(Features):
 
 
 class Reduction(Features):
-    """The features weighted, on `n_components` slightly whitened axes, centred, and with rows of about one length.
+    """Gives the features on their leading axes, weighted so that distances suit clustering.
 
-    Flags and sparse counts are weighted by TF-IDF. Among plain vectors, a category that no other column
-    relates to is weighted down.
+    Flags and sparse counts are weighted by TF-IDF. The axes are centred and brought a little closer to one size, and
+    the rows to about one length.
+
+    Attributes
+    ----------
+    projection_ : dict
+        The weights, axes and scales.
     """
 
     n_components: Size = COMPONENTS

@@ -12,9 +12,17 @@ from graphclust.preprocessing.stage import Stage
 
 
 class Neighbours(Stage):
-    """The directed graph from each item to its `n_neighbours` nearest in the data that is given.
+    """Gives the directed graph from each item to its nearest among the items that it comes with.
 
-    They are found in `n_components` reduced features, or in the raw ones if that is None.
+    Parameters
+    ----------
+    n_components
+        The number of axes on which distances are measured. None takes the raw features.
+
+    Attributes
+    ----------
+    reach_ : float
+        The longest squared distance to a neighbour in the fitted data. Other data gets no longer links.
     """
 
     n_neighbours: Size = NEIGHBOURS

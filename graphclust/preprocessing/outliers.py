@@ -22,11 +22,26 @@ OFTEN_EMPTY = 0.2  # a column that so many rows leave empty is not missed
 
 
 class Outliers(Stage):
-    """`fit_transform(data, labels, counts)` scores the fitted items, and `score` others. Higher is stranger.
+    """Scores how badly each item fits its cluster, by `fit_transform(data, labels, counts)`. Higher is stranger.
 
-    An item's features are strange if they lie far from each of some prototypes of its cluster. Its links are strange
-    if they lead to other clusters than its cluster's do. `counts` has its links into each cluster, or is None.
-    Each measure is in robust standard deviations of the fitted items', and the score is the larger.
+    An item's features are strange if they lie far from all prototypes of its cluster. Its links are strange if they
+    lead to other clusters than its cluster's do. `counts` has each item's number of links into each cluster, or is
+    None. Each measure is in robust standard deviations of the fitted items', and the score is the larger.
+
+    Attributes
+    ----------
+    usual_ : ndarray
+        The median of each measure among the fitted items.
+    spread_ : ndarray
+        Its robust standard deviation.
+
+    Examples
+    --------
+    >>> from graphclust import load_dataset
+    >>> from graphclust.preprocessing import Outliers
+    >>> digits = load_dataset("digits")
+    >>> Outliers().fit_transform(digits.data, digits.labels, None).shape
+    (1797,)
     """
 
     def _fit(self, data: Data, *more: Any) -> np.ndarray:
@@ -44,6 +59,7 @@ class Outliers(Stage):
         return self._largest(measures, counts)
 
     def score(self, data: Data, labels: np.ndarray, counts: np.ndarray | None) -> np.ndarray:
+        """Scores other items in the same way, given their clusters and their links into each cluster."""
         distances = self._distances(*self._rows(data), labels) if self.layout_ else None
         return self._largest(self._measures(distances, labels, counts), counts)
 

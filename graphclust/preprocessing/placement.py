@@ -28,16 +28,35 @@ SMOOTHING = 0.5  # imaginary neighbours, spread over the clusters
 
 
 class Placement(Stage):
-    """`fit(data, labels)` learns the clusters, and `transform` gives other items' probabilities of each.
+    """Learns any clustering by `fit(data, labels)`, and then gives other items' probabilities of each cluster.
 
-    The evidence is a linear discriminant on an item's own features, and the clusters of the fitted items
-    that it links to or shares groups with. Plain vectors link to the nearest of a sample of fitted items.
-    What each kind of evidence is worth is learned by placing fitted items as if they were new.
-    Fitted items keep their clusters. Links among new items do not count,
-    so no answer depends on the batch.
+    It weighs two kinds of evidence: an item's own features, and the clusters of the fitted items that it links to.
+    Plain vectors link to their nearest fitted items. What each kind is worth is learned by placing fitted items as if
+    they were new. Links among new items do not count, so no answer depends on the batch.
+
+    Parameters
+    ----------
+    use_features
+        Whether the features count as evidence in data that also has links.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_items,)
+        The fitted items' clusters, which they keep.
+    weights_ : Tensor
+        What each kind of evidence is worth.
+
+    Examples
+    --------
+    >>> from graphclust import load_dataset
+    >>> from graphclust.preprocessing import Placement
+    >>> digits = load_dataset("digits")
+    >>> placement = Placement().fit(digits.data.features[:1500], digits.labels[:1500])
+    >>> tuple(placement.transform(digits.data.features[1500:]).shape)
+    (297, 10)
     """
 
-    use_features: bool = True  # of data that has links
+    use_features: bool = True
     n_components: Size = COMPONENTS
 
     reading_ = cast(Reading, None)  # of directed or opposing edges, whose block model is further evidence

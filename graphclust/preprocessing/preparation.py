@@ -24,10 +24,26 @@ SHARPENING_FLOOR = 3.0  # times the mean roughness; the higher, the gentler the 
 
 
 class Preparation(Stage):
-    """`SignalChoice`, `Diffusion`, `axes_per_cluster` x `n_clusters` leading axes, and sharpening.
+    """Gives the input of the default presets: the trusted part of the data, diffused, on its leading axes.
 
-    To `sharpen` is to damp the directions in which items differ most from their neighbours. To `separate` is to
-    draw each cluster's items together, if exactly `n_clusters` clusters are beyond doubt.
+    Parameters
+    ----------
+    n_clusters
+        The number of clusters that will be looked for.
+
+    Attributes
+    ----------
+    signal_ : SignalChoice or None
+        The fitted stage that chose what to trust, if there was a choice.
+    diffusion_ : Diffusion
+        The fitted stage that diffuses the features.
+
+    Examples
+    --------
+    >>> from graphclust import load_dataset
+    >>> from graphclust.preprocessing import Preparation
+    >>> len(Preparation(n_clusters=5).fit_transform(load_dataset("synthetic", n_nodes=200).data))
+    200
     """
 
     n_clusters: Size

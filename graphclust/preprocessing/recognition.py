@@ -39,11 +39,16 @@ def are_row_numbers(names: np.ndarray) -> bool:
 
 
 class Recognition(Stage):
-    """Each item's position among the fitted items, or -1 if it is new.
+    """Gives each item's position among the fitted items, or -1 if it is new.
 
-    An item is a fitted one if it has its id, and either its features or only links. Ids are often just
-    row numbers, so it also is if one fitted item alone has its features, unless it has links and a new id.
-    Without features, an item's groups take their place.
+    An item is a fitted one if it has that one's id, and either its features or only links. Ids are often just row
+    numbers, so it also is if a single fitted item has its features, unless it has links and a new id. Without features,
+    an item's groups take their place.
+
+    Attributes
+    ----------
+    ids_ : ndarray of shape (n_items,)
+        The fitted items' ids.
     """
 
     def _fit(self, data: Data, *more: Any) -> np.ndarray:

@@ -2,7 +2,9 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from inspect import cleandoc, get_annotations
+from textwrap import fill
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import torch
@@ -10,17 +12,35 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from graphclust.data import Data, Graph
+from graphclust.docstrings import WIDTH, completed
 from graphclust.ops.device import float32_default, pick_device
 from graphclust.ops.reuse import reused, reusing
-from graphclust.parameters import check_parameters
+from graphclust.parameters import check_parameters, in_words
+from graphclust.preprocessing.vocabulary import VOCABULARY
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 class Estimator(BaseEstimator):
-    """Makes a subclass's annotated attributes its parameters, so that each default is written once."""
+    """Makes a subclass's annotated attributes its parameters, and lists them in its docstring."""
+
+    _example: ClassVar[str] = ""  # for the docstring of each built-in class that has none, with {name} for its name
 
     def __init_subclass__(cls, **options: Any) -> None:
-        dataclass(cls, kw_only=True, eq=False, repr=False, init="__init__" not in vars(cls))
+        cls.__doc__, generated = cls.__doc__ or f"{cls.__name__}.", "__init__" not in vars(cls)
+        dataclass(cls, kw_only=True, eq=False, repr=False, init=generated)
+        if generated:
+            cls.__init__.__annotations__ = {}  # `help` would spell out every range
+        types = {part.name: part.type for part in fields(cls)}
+        own_first = (name for parent in cls.__mro__ for name in get_annotations(parent) if name in types)
+        built_in = cls.__module__.startswith(("graphclust.methods.", "graphclust.preprocessing."))
+        cls.__doc__ = completed(
+            cls,
+            *(parent.__doc__ for parent in cls.__bases__ if issubclass(parent, Estimator)),
+            VOCABULARY,
+            kinds={name: in_words(types[name]) for name in own_first},
+            References=fill(vars(cls).get("citation", ""), WIDTH),
+            Examples=cleandoc(cls._example).format(name=cls.__name__) * built_in,
+        )
         super().__init_subclass__(**options)
 
 
@@ -29,14 +49,37 @@ def fitted_state(estimator: Estimator) -> dict[str, Any]:
 
 
 class Stage(Estimator):
-    """A step that takes a container, or a matrix of features. Its state is its attributes that end in `_`.
+    """One step of preprocessing, with `fit`, `transform` and `fit_transform`.
 
-    No stage depends on a seed. Results are shared, so do not write to them.
+    Each takes a container or a matrix of features. No stage depends on a seed. Results may be shared with other stages,
+    so do not write to them.
+
+    Parameters
+    ----------
+    device
+        Where to compute, and where the resulting tensors are: "cpu", "cuda" or "cuda:N".
+
+    Examples
+    --------
+    >>> from graphclust.preprocessing import Stage
+    >>> class Centred(Stage):
+    ...     def _fit(self, data):
+    ...         self.mean_ = data.features.mean(0)
+    ...         return self._transform(data)
+    ...     def _transform(self, data):
+    ...         return data.features - self.mean_
+    >>> Centred().fit([[1], [3]]).transform([[5]]).tolist()
+    [[3.0]]
     """
 
     device: str = "cpu"
 
     costly: ClassVar[bool] = False  # whether the jobs of a sweep should share one fit
+    _example = """
+        >>> from graphclust import load_dataset
+        >>> from graphclust.preprocessing import {name}
+        >>> result = {name}().fit_transform(load_dataset("synthetic", n_nodes=200).data)
+    """
 
     def _fit(self, data: Data, *more: Any) -> Any:
         """Sets the state, and gives what `_transform` would give for `data`."""
@@ -46,10 +89,12 @@ class Stage(Estimator):
         raise NotImplementedError
 
     def fit(self, data: Any, *more: Any) -> Self:
+        """Fits the stage to a container or a matrix, and returns the stage."""
         self.fit_transform(data, *more)
         return self
 
     def fit_transform(self, data: Any, *more: Any) -> Any:
+        """Fits the stage, and returns its result for the same data."""
         check_parameters(self)
 
         def fit(items: Data) -> tuple[Any, dict[str, Any]]:
@@ -64,6 +109,7 @@ class Stage(Estimator):
         return result
 
     def transform(self, data: Any) -> Any:
+        """Applies the fitted stage to other data, or to the same."""
         check_is_fitted(self)
         fitted_on, result = vars(self).get("_last", (None, None))
         return result if data is fitted_on and result is not None else _run(self._transform, data)

@@ -26,7 +26,15 @@ SHUFFLES, TESTED_AXES = 24, 12
 
 
 class SignalChoice(Stage):
-    """The part of the data to cluster by, as a container. `choices_` has what to `trust`, a `restart`, and why."""
+    """Gives a container with only the part of the data that is worth clustering by.
+
+    Attributes
+    ----------
+    choices_ : dict
+        What it trusts, how far that should be diffused, and the evidence.
+    reading_ : Reading
+        How directed edges and edges of several kinds are read.
+    """
 
     trust: Trust = "auto"
 

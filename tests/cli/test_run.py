@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -159,3 +160,14 @@ def test_a_stored_run_is_shown_without_torch_until_its_data_changes(shell):
     assert "Stored before" not in shell(*run, "model.n_init=2").out
     np.save("x.npy", x[::-1])
     assert "Stored before" not in shell(*run).out
+
+
+def test_list_shows_the_parameters_that_a_preset_takes(shell):
+    shown = shell("list", "model=agcn_paper").out
+    assert "widths=[500,500,2000,10]" in shown and "consensus=false" in shown and "KL(P‖Q)" in shown
+    assert "restart=" not in shown and "random_state" not in shown and "usps" in shown
+    settings = re.findall(r"^  (\w+=\S+)  \(", shown, re.MULTILINE)
+    quick = ("model.epochs=1", "model.pretrain_epochs=0")
+    shell("model=agcn_paper", *shell.small, *(f"model.{s}" for s in settings if "epochs=" not in s), *quick)
+    assert shell.records()[0]["changed"] == {"epochs": 1, "pretrain_epochs": 0}
+    assert "Did you mean 'agcn'" in shell("list", "model=agnc", code=1).err

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from graphclust.errors import from_extra
 from graphclust.io.networks import OWN_NAME, Network, as_network, drawing
 from graphclust.io.readers.content import Content, Parts, from_frame
 from graphclust.io.readers.delimited import read_text
@@ -24,7 +25,8 @@ _NAMES = ("label", "name", "value")  # under which writers repeat a node's id
 
 def read_graph(source: Source, dialect: Dialect) -> Content | Parts:
     if source.suffix in (".graphml", ".gexf"):
-        import networkx as nx
+        with from_extra("formats", "A GraphML or GEXF file"):
+            import networkx as nx
 
         with source.open(MEMORY_PER_BYTE) as stream:
             graph = (nx.read_gexf if source.suffix == ".gexf" else nx.read_graphml)(stream)

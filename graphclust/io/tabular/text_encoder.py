@@ -12,7 +12,7 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from graphclust.cache import cache_folder
-from graphclust.errors import InputError
+from graphclust.errors import InputError, from_extra
 from graphclust.io.tabular.ids import distinct
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
@@ -73,11 +73,9 @@ def _model(encoder: str) -> Any:
 
 @lru_cache(maxsize=1)
 def _loaded(encoder: str, version: Path) -> Any:
-    try:
+    with from_extra("text", "text_encoder"):
         from sentence_transformers import SentenceTransformer
-    except ImportError:
-        raise InputError("text_encoder needs another package: pip install 'graphclust[text]'") from None
-    with suppress(OSError):  # a model that is here already needs no network
+    with suppress(OSError, ValueError):  # a model that is here already needs no network
         return SentenceTransformer(encoder, local_files_only=True)
     try:
         return SentenceTransformer(encoder)

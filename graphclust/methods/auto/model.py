@@ -29,11 +29,28 @@ from graphclust.preprocessing.trust import Trust
 
 
 class Auto(Clusterer):
-    """The recommended method for your own data. `choices_` holds what it decided, and on what evidence."""
+    """The recommended model for your own data: a weighted consensus of many cheap clusterings.
+
+    It needs no settings. It decides whether to trust the links, the features or both, and can choose the number of
+    clusters. Its clusters are numbered by size, and `summary()` says what it decided.
+
+    Parameters
+    ----------
+    shrinkage
+        How far the covariance is shrunk in the linear discriminant that redraws the clusters' borders.
+    batch_size
+        The most items that the consensus is formed on, if there are features. The discriminant places the others.
+        "auto" is 50,000, and None is all.
+
+    Attributes
+    ----------
+    choices_ : dict
+        What it decided, and on what evidence.
+    """
 
     trust: Trust = "auto"
-    shrinkage: Positive = rules.SHRINKAGE  # of the discriminant's covariance
-    batch_size: Size | Literal["auto"] | None = "auto"  # the most items in the consensus
+    shrinkage: Positive = rules.SHRINKAGE
+    batch_size: Size | Literal["auto"] | None = "auto"
 
     ignores_order = True
     search_space: ClassVar[dict[str, Any]] = {"trust": ["auto", "both", "features"], "shrinkage": (0.1, 10.0)}

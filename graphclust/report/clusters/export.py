@@ -15,13 +15,13 @@ import scipy.sparse as sp
 
 from graphclust.data import Data
 from graphclust.data.convert import as_graph
-from graphclust.errors import InputError
+from graphclust.errors import InputError, from_extra
 from graphclust.experiments.outputs import as_csv
 from graphclust.io.dataset import Dataset
 from graphclust.io.tabular.columns import NUMERIC
 from graphclust.io.tabular.numbers import try_numbers
 from graphclust.io.tabular.roles import UNNAMED
-from graphclust.io.tabular.table import TEXT, Table, matches, name_key
+from graphclust.io.tabular.table import TEXT, Table, matches, name_key, null_unless
 from graphclust.models.base import Clusterer
 from graphclust.preprocessing.reading import choose_reading
 from graphclust.report.clusters.colours import colour
@@ -110,7 +110,7 @@ class Export:
             for pattern, kind in _TYPES:
                 with suppress(pa.ArrowInvalid):
                     if matches(texts, f"^(|{pattern})$").all():
-                        return pd.arrays.ArrowExtensionArray(pc.if_else(pc.equal(texts, ""), None, texts).cast(kind))
+                        return pd.arrays.ArrowExtensionArray(null_unless(pc.not_equal(texts, ""), texts).cast(kind))
             parts = (encoded and encoded.plan["columns"]) or ()
             if any(
                 p["column"] == column and p["kind"] in (*NUMERIC, "range") and "measured_in" not in p for p in parts
@@ -119,7 +119,8 @@ class Export:
         return cells.to_numpy(zero_copy_only=False)
 
     def _graph(self, kind: str, painted: Callable[[dict[str, Any]], dict[str, Any]]) -> bytes:
-        import networkx as nx
+        with from_extra("formats", "A GraphML or GEXF file"):
+            import networkx as nx
 
         data, names = self.dataset.data, self.dataset.item_names
         reserved = ("label", "viz", "r", "g", "b", "pid", "start", "end", "spells", "parents")
