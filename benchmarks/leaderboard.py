@@ -2,17 +2,20 @@
 
     python benchmarks/leaderboard.py [OVERRIDE ...]
 
-It writes benchmarks/leaderboard.csv, docs/leaderboard.png and the last section of docs/leaderboard.md.
+It writes benchmarks/leaderboard.csv, two pictures, and the generated parts of the README, docs/results.md and
+docs/accuracy.md.
 Only these sweeps' runs count, so results of older code in the same folder are never published.
 """
 
 import sys
 from pathlib import Path
-from statistics import fmean, geometric_mean
+from statistics import fmean, geometric_mean, median
+from tempfile import TemporaryDirectory
 
 from hydra.types import RunMode
 from matplotlib.figure import Figure
 
+from graphclust import benchmark, paper
 from graphclust.cli.config import Composer, parse_flags
 from graphclust.cli.sweep import sweep
 from graphclust.report.leaderboard.export import to_csv
@@ -20,12 +23,13 @@ from graphclust.report.leaderboard.markdown import to_markdown
 from graphclust.report.leaderboard.naming import grouped
 from graphclust.report.leaderboard.published import figures_for
 from graphclust.report.leaderboard.rows import build_rows
-from graphclust.report.leaderboard.suite import suite_tables
+from graphclust.report.leaderboard.suite import FAR, suite_tables
 from graphclust.report.leaderboard.tables import metric_table, published_tables
 
 ROOT = Path(__file__).resolve().parents[1]
 SHOWN = ("cora", "citeseer", "acm", "dblp", "amazon-photo", "usps", "cora-coauthorship", "acm-interactions")
-GENERATED = "<!-- `make leaderboard` writes everything below this line. -->"
+NETWORKS = ("agcn", "gcc_lda", "hypergcn", "ciah")
+BEGIN, END = "<!-- generated -->", "<!-- end -->"
 
 
 def run_experiment(name, arguments):
@@ -66,6 +70,49 @@ def machines(records):
     return "; ".join(sorted({described.format(**dict(kind)) for kind in kinds}))
 
 
+def markdown(header, lines):
+    rule = ["---"] + ["--:"] * (len(header) - 1)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *lines))
+
+
+def means(rows, model, measure="acc", scale=100):
+    """A model's mean over its seeds, on each dataset."""
+    return {row.dataset: scale * row.measures[measure].mean for row in rows if row.name == model and row.runs}
+
+
+def headline(rows):
+    lines = []
+    for model in ("auto", *NETWORKS, "diffusion", "kmeans"):
+        scores, seconds = means(rows, model), geometric_mean(means(rows, model, "fit_seconds", 1).values())
+        cells = [*map(scores.get, SHOWN[:3]), fmean(scores.values()), seconds]
+        lines.append([f"`{model}`", *(f"{value:.1f}" for value in cells)])
+    return markdown(["model", "Cora", "Citeseer", "ACM", f"mean of {len(scores)} datasets", "typical seconds"], lines)
+
+
+def gains(rows):
+    plain, lines = means(rows, "diffusion"), []
+    for model in NETWORKS:
+        start, final = means(rows, model, "start_acc"), means(rows, model)
+        gaps = {name: final[name] - plain[name] for name in final}
+        cells = [fmean(start.values()), fmean(final.values()), fmean(gaps.values()), median(gaps.values())]
+        far = ", ".join(sorted(name for name, gap in gaps.items() if gap < -FAR)) or "none"
+        lines.append([f"`{model}`", *(f"{value:.1f}" for value in cells), far])
+    header = ["model", "start", "final", "mean gain over `diffusion`", "median gain", "over five points under it on"]
+    return markdown(header, lines)
+
+
+def rewrite(page, *parts):
+    before, _, rest = page.read_text(encoding="utf-8").partition(BEGIN)
+    page.write_text("\n\n".join([before + BEGIN, *parts, END + rest.partition(END)[2]]), encoding="utf-8")
+
+
+def draw_cora(file):
+    with TemporaryDirectory() as folder:
+        runs = benchmark(["kmeans", "diffusion", "agcn"], ["cora"], results=folder, save=True, verbose=False)
+        names = {"kmeans": "raw features", "diffusion": "smoothed over the graph", "agcn": "AGCN", "cora": "Cora"}
+        paper.embeddings(runs, names=names).savefig(file, dpi=130)
+
+
 def publish(defaults, papers, root):
     # The papers' presets cover different datasets, so ranks among them would mean little.
     rows, paper_rows = build_rows(defaults), build_rows(papers)
@@ -77,18 +124,15 @@ def publish(defaults, papers, root):
     plot(rows, root / "docs/leaderboard.png")
     shown = metric_table(build_rows(record for record in defaults if record["dataset"] in SHOWN), "acc")
     tables = [*suite_tables(rows, "diffusion")[:2], shown, *published_tables(paper_rows, figures)]
-    page = root / "docs/leaderboard.md"
-    sections = [
-        page.read_text(encoding="utf-8").partition(GENERATED)[0] + GENERATED,
-        "![ACC and time of each model](leaderboard.png)",
-        f"Measured on {machines(defaults + papers)}.",
-        to_markdown(tables),
-    ]
-    page.write_text("\n\n".join(sections), encoding="utf-8")
+    picture, machine = "![ACC and time of each model](leaderboard.png)", f"Measured on {machines(defaults + papers)}."
+    rewrite(root / "docs/results.md", picture, machine, to_markdown(tables).replace("### ", "## ").rstrip())
+    rewrite(root / "docs/accuracy.md", gains(rows))
+    rewrite(root / "README.md", headline(rows))
 
 
 if __name__ == "__main__":
     defaults, papers = (run_experiment(name, sys.argv[1:]) for name in ("leaderboard", "leaderboard_paper"))
     publish(defaults, papers, ROOT)
+    draw_cora(ROOT / "docs/cora.png")
     if failed := sum(record["status"] != "ok" for record in defaults + papers):
         sys.exit(f"{failed} runs failed, and are published as failed.")

@@ -58,20 +58,22 @@ def test_a_sweep_keeps_models_only_when_asked(command, people):
     assert "data has changed" in command("report", fails=True)
 
 
-@pytest.mark.parametrize("title", ["An edge list with features", "An order log"])
-def test_the_worked_examples_run_and_show_what_the_docs_say(command, capsys, title):
+def test_the_tutorial_runs_and_shows_what_it_says(command, capsys):
     shutil.copytree(DOCS / "examples", "docs/examples")
-    section = (DOCS / "own-data-examples.md").read_text(encoding="utf-8").split(f"## {title}\n")[1].split("\n## ")[0]
-    printed = ""
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", section, re.DOTALL):
+    page, printed = (DOCS / "tutorial-own-data.md").read_text(encoding="utf-8"), ""
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
         if language == "sh":
-            for line in code.replace("\\\n", " ").splitlines():
-                printed += command(*shlex.split(line, comments=True)[1:])
+            lines = code.replace("\\\n", " ").splitlines()
+            printed = "".join(command(*shlex.split(line, comments=True)[1:]) for line in lines)
         elif language == "python":
             exec(code, {})
+            assert sorted(capsys.readouterr().out.splitlines()[-1].strip("[]").split()) == ["0", "1", "2"]
+        elif language == "csv":
+            assert any(file.read_text().startswith(code) for file in Path("docs/examples").glob("*.csv"))
         else:
-            assert all(line.strip() in printed for line in code.splitlines()), printed
-    assert written("report.html") and len(cells("predictions.csv"))
+            assert all(line in printed for line in code.splitlines()), printed
+    assert written("report.html") and len(pd.read_excel("clustered.xlsx")) == 120
+    assert len(cells("predictions.csv")) == len(cells("placed_orders.csv")) == 3
 
 
 def test_only_named_labels_set_k(command, people):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.stats import ttest_ind
 
-from benchmarks.leaderboard import GENERATED, publish
+from benchmarks.leaderboard import BEGIN, END, publish
 from graphclust.errors import InputError
 from graphclust.report.leaderboard.export import export
 from graphclust.report.leaderboard.published import figures_for
@@ -176,17 +176,28 @@ def test_published_figures_stand_beside_the_unchanged_preset(tmp_path):
         exported(records, tmp_path, str(own))
 
 
-def test_publishing_rewrites_only_the_end_of_the_page(tmp_path):
+def test_publishing_rewrites_only_the_generated_parts(tmp_path):
     for folder in ("docs", "benchmarks"):
         (tmp_path / folder).mkdir()
-    page = tmp_path / "docs/leaderboard.md"
-    page.write_text(f"The manual\n{GENERATED}\nolder figures")
-    publish(runs("a", "acm", [0.7]) + runs("diffusion", "acm", [0.6]), runs("agcn_paper", "acm", [0.8]), tmp_path)
-    text = page.read_text(encoding="utf-8")
-    assert text.startswith("The manual") and "older" not in text
-    assert "| a | raw | **70.0** | 1.0 |" in text and "90.6 / 68.4" in text and "not run" in text
+    pages = [tmp_path / name for name in ("docs/results.md", "docs/accuracy.md", "README.md")]
+    for page in pages:
+        page.write_text(f"The manual\n{BEGIN}\nolder figures\n{END}\ngoes on")
+    scores = {"kmeans": 0.5, "diffusion": 0.6, "agcn": 0.7} | dict.fromkeys(
+        ["auto", "gcc_lda", "hypergcn", "ciah"], 0.4
+    )
+    defaults = [
+        run for name in ("cora", "citeseer", "acm") for m, acc in scores.items() for run in runs(m, name, [acc])
+    ]
+    for run in defaults:
+        run["metrics"]["start_acc"] = 0.55
+    publish(defaults, runs("agcn_paper", "acm", [0.8]), tmp_path)
+    results, accuracy, readme = texts = [page.read_text(encoding="utf-8") for page in pages]
+    assert all(text.startswith("The manual") and text.endswith("goes on") and "older" not in text for text in texts)
+    assert "90.6 / 68.4" in results and "not run" in results
+    assert "| `agcn` | 55.0 | 70.0 | 10.0 | 10.0 | none |" in accuracy and "| -20.0 | acm, citeseer, cora |" in accuracy
+    assert "| `diffusion` | 60.0 | 60.0 | 60.0 | 60.0 |" in readme
     with (tmp_path / "benchmarks/leaderboard.csv").open() as table:
-        assert [row["rank"] for row in csv.DictReader(table)] == ["1", "2", ""]
+        assert [row["rank"] for row in csv.DictReader(table) if row["model"] == "agcn_paper"] == [""]
     assert (tmp_path / "docs/leaderboard.png").stat().st_size
 
 
