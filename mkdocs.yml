@@ -6,6 +6,7 @@ theme:
   name: readthedocs
   highlightjs: false  # it would be fetched from the network
   navigation_depth: 2
+  sticky_navigation: false
 extra_css: [site.css]
 markdown_extensions:
   - def_list
@@ -48,9 +49,11 @@ nav:
       - results.md
       - accuracy.md
       - speed.md
-  - reference.md
+  - Reference:
+      - reference.md
+      - datasets.md
+      - glossary.md
+  - Project:
+      - CHANGELOG.md
+      - CONTRIBUTING.md
   - Models: []
-  - datasets.md
-  - glossary.md
-  - CHANGELOG.md
-  - CONTRIBUTING.md

@@ -66,7 +66,7 @@ def plot(rows, file):
 
 def machines(records):
     kinds = {tuple(record["hardware"].items()) for record in records if "hardware" in record}
-    described = "{system}, {instructions}, device {device}, {threads} of {cores} threads"
+    described = "{system}, {instructions}, device {device}, {cores} cores, with threads={threads} for each job"
     return "; ".join(sorted({described.format(**dict(kind)) for kind in kinds}))
 
 
@@ -97,7 +97,14 @@ def gains(rows):
         cells = [fmean(start.values()), fmean(final.values()), fmean(gaps.values()), median(gaps.values())]
         far = ", ".join(sorted(name for name, gap in gaps.items() if gap < -FAR)) or "none"
         lines.append([f"`{model}`", *(f"{value:.1f}" for value in cells), far])
-    header = ["model", "start", "final", "mean gain over `diffusion`", "median gain", "over five points under it on"]
+    header = [
+        "model",
+        "start",
+        "final",
+        "mean gain over `diffusion`",
+        "median gain",
+        "datasets lost by over five points",
+    ]
     return markdown(header, lines)
 
 

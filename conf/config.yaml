@@ -16,7 +16,7 @@ label_selected: false  # marks settings that were chosen by looking at labels
 device: auto  # cpu, cuda or cuda:N
 threads: null  # null leaves torch's choice
 results: results  # the folder of stored runs
-save: null  # keep the model and embedding, for report and predict; null does so except in a sweep
+save: null  # keep the model and embedding, for report, export and predict; null does so except in a sweep
 previous: null  # an earlier run's folder, whose cluster numbers and names are kept
 force: false  # run again even if the result is stored
 plugins: []  # modules or .py files that register models

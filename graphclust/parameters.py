@@ -20,9 +20,9 @@ class Range:
     holds: Callable[[Any], bool]
 
 
-Count = Annotated[int, Range("a whole number from 0", lambda value: value >= 0)]
-Size = Annotated[int, Range("a whole number from 1", lambda value: value >= 1)]
-Weight = Annotated[float, Range("a number from 0", lambda value: value >= 0)]
+Count = Annotated[int, Range("a whole number of 0 or more", lambda value: value >= 0)]
+Size = Annotated[int, Range("a whole number of 1 or more", lambda value: value >= 1)]
+Weight = Annotated[float, Range("a number of 0 or more", lambda value: value >= 0)]
 Positive = Annotated[float, Range("a number above 0", lambda value: value > 0)]
 Share = Annotated[float, Range("a number from 0 to 1", lambda value: 0 <= value <= 1)]
 Rate = Annotated[float, Range("a number from 0 to below 1", lambda value: 0 <= value < 1)]
@@ -90,5 +90,5 @@ def in_words(hint: Any) -> str:
         return "a mapping" + f", each entry {in_words(arguments[1])}" * (arguments[1] is not Any)
     if origin in (Union, UnionType, Literal):
         *first, last = map(in_words, arguments)
-        return f"{', '.join(first)}{',' * any(',' in words for words in first)} or {last}" if first else last
+        return f"{', '.join(first)}{',' * any(' ' in words for words in first)} or {last}" if first else last
     return _PLAIN.get(hint) or formatannotation(hint)

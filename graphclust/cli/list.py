@@ -37,9 +37,9 @@ def main(arguments: list[str]) -> None:
     say("Models (model=NAME, and `graphclust list model=NAME` for its parameters)")
     show_table(([name, entry.summary] for name, entry in list_models().items()), text_columns=2)
     say()
-    say("Datasets (dataset=NAME)")
-    rows = [[name, entry.kind, entry.credit] for name, entry in CATALOGUE.items()]
-    show_table(rows + [[name, "your own", summary] for name, summary in _described("dataset")], text_columns=3)
+    say("Datasets (dataset=NAME), with their kind, their group if they are in the suite, and their authors")
+    rows = [[name, entry.kind, entry.group or "-", entry.credit] for name, entry in CATALOGUE.items()]
+    show_table(rows + [[name, "your own", "-", summary] for name, summary in _described("dataset")], text_columns=4)
     say()
     say("Experiments (experiment=NAME)")
     show_table(_described("experiment"), text_columns=2)

@@ -16,7 +16,7 @@ graphclust predict run=FOLDER dataset.path=new_orders.csv
 
 Writes each new item's id, cluster, confidence, probability for every cluster, and outlier score.
 
-  run       a run's folder, or a folder in which the run shown last is meant. Its options for columns carry over
+  run       a run's folder, or a results folder for the run shown last in it. Its options for columns carry over
   model     in place of run, a file that model.save wrote
   dataset   files or table, with dataset.NAME=VALUE as for a run
   output    the CSV file to write. Only a file of earlier predictions is overwritten

@@ -220,8 +220,8 @@ class CIAH(DeepClusterer):
     Parameters
     ----------
     consensus
-        Whether the embeddings' target is a consensus of many cheap clusterings of the start. If not, it is the paper's:
-        the network's own assignments, sharpened.
+        Whether the embeddings' target is a consensus of many cheap clusterings of the prepared features and the first
+        embeddings. If not, it is the paper's: the network's own assignments, sharpened.
     width
         The width of the embeddings.
     attention_width
@@ -244,12 +244,12 @@ class CIAH(DeepClusterer):
     negatives
         The number of sampled objects that each interaction is pushed away from.
     whitening
-        How far the axes of the start are brought to one size. The start is a fit of the attributes' embeddings to the
-        prepared features. With `features="raw"` there is none, and they start at random.
+        How far the prepared features' axes are brought to one size before the attributes' embeddings are fitted to
+        them. With `features="raw"` nothing is fitted, and the embeddings start at random.
     ridge
-        The penalty of the ridge regression that fits the start.
+        The penalty of the ridge regression that fits the attributes' embeddings to the prepared features.
     radius
-        The length of the interactions' embeddings at the start.
+        The length of the interactions' embeddings when training begins. A larger one makes assignments surer.
     clip
         The largest norm that a step's gradient may have.
     n_init

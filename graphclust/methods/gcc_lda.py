@@ -1,6 +1,6 @@
 """GCC-LDA: contrastive clustering with learnable augmentation (Yang et al.; arXiv 2212.03559, ACM MM 2024).
 
-F_1 = f(Â^t X),  F_2 = f(Aug_S^t Aug_X)     one linear encoder f, unit rows; nn/augmenters.py has Aug_S and Aug_X
+F_1 = f(Â^t X),  F_2 = f(Aug_S^t Aug_X)     one linear encoder f, in unit rows; Aug_S and Aug_X are learned
 Aug_S ← Aug_S ⊙ S                           second stage, with S = F_1 F_2ᵀ scaled to [0, 1]
 Aug_S_ij ← 0                                second stage, where confident pseudo-labels differ
 L = NT-Xent(F_1, F_2) − α (MSE(A, Aug_S) + MSE(X, Aug_X))

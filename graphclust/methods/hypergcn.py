@@ -2,7 +2,7 @@
 
     H^(l) = ReLU(Â_S H^(l−1) Θ + b)         Â_S joins each hyperedge's farthest pair in S = H^(l−1) Θ
 
-The paper classifies, so the objective here is ours. With Z the last layer in unit rows:
+The loss is ours. With Z the last layer in unit rows:
 
     pretraining     L = NT-Xent(Z, Z averaged over the nodes around each that are most like it)
     clustering      L + λ KL(P‖Q), with DEC's Q on Z

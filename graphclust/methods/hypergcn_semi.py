@@ -1,6 +1,6 @@
 """HyperGCN as its paper has it (Yadati et al.; NeurIPS 2019): a classifier trained on a few known labels.
 
-L = −mean_{i known} log softmax(H^(2))_{i, y_i}         with the layers of hypergcn.py
+L = −mean_{i known} log softmax(H^(2))_{i, y_i}         with HyperGCN's layers
 """
 
 from collections.abc import Sequence

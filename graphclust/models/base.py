@@ -70,9 +70,9 @@ class Clusterer(ClusterMixin, Fitted):
     n_clusters_ : int
         The number of clusters that was given or chosen.
     k_reason_ : str
-        Why that number was chosen. It exists only if the shared rule chose it.
+        Why that number was chosen. It exists only with `n_clusters="auto"`, and not on `Leiden`.
     k_evidence_ : dict of lists
-        The scores of the values of k that the shared rule tried.
+        The scores of the values of k that were tried. It exists where `k_reason_` does.
     levels_ : ndarray of shape (n_items, n_levels)
         Nested clusterings from coarse to fine. One column is `labels_`.
     outlier_scores_ : ndarray of shape (n_items,)

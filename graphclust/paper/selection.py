@@ -100,7 +100,7 @@ class Selection:
             found = {record[what] for record in records}
             for name in chosen or ():
                 if name not in found and name.partition(" (")[0] not in found:
-                    raise unknown(f"{what} with stored runs", name, found)
+                    raise unknown(f"{what} (among the stored runs)", name, found)
         datasets = datasets or list(dict.fromkeys(record["dataset"] for record in records if record.get("picked")))
         return cls(records, models and list(models), datasets and list(datasets), dict(names or {}))
 
@@ -121,7 +121,7 @@ class Selection:
         rows = build_rows(records)
         for name in self.models or ():
             if " (" in name and all(row.name != name for row in rows):
-                raise unknown("configuration with stored runs", name, {row.name for row in rows})
+                raise unknown("configuration (among the stored runs)", name, {row.name for row in rows})
         places = {id(row): (_place(self.models, row.name, row.model), self._dataset_place(row)) for row in rows}
         rows = [row for row in rows if -1 not in places[id(row)]]
         if not any(row.runs for row in rows):

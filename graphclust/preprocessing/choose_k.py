@@ -51,7 +51,9 @@ def choose_k(data: Data, trust: Trust = "auto", device: str = "cpu") -> Choice:
                 return _of_links(part)
             labels = clear_clusters(part, None, device=pick_device(device))
             if labels is not None and (part.is_vectors or _clear_links(part) is not None):
-                return Choice(k := int(labels.max()) + 1, "so many clusters stand clearly apart", {"k": [k]}, labels)
+                return Choice(
+                    k := int(labels.max()) + 1, "that is the number of clearly separate clusters", {"k": [k]}, labels
+                )
             return _most_stable(part, Diffusion(restart=signal.choices_["restart"], device=device))
 
     return reused(("k", data, trust, device), choose)
@@ -103,7 +105,7 @@ def _of_links(data: Data) -> Choice:
     """Communities that two searches agree on. Failing that, the fewest that keep nearly all of Leiden's modularity."""
     edges = data.edges()
     component, core = cores_of(data)
-    labels, reason = _clear_links(data), "so many clusters stand clearly apart"
+    labels, reason = _clear_links(data), "that is the number of clearly separate clusters"
     if labels is None:
         labels, reason = np.full(data.n_items, -1), JOINED
         if core.any():

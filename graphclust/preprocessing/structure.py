@@ -48,9 +48,13 @@ def has_feature_structure(data: Data) -> bool:
     more than a uniform box.
     """
 
+    rng = np.random.default_rng(0)
+
     def measure() -> bool:
-        rng = np.random.default_rng(0)
         sample = data.take(np.sort(rng.permutation(data.n_items)[:ROWS]))
+        return shows_it(sample) or (any(column.steered for column in data.columns) and shows_it(_unsteered(sample)))
+
+    def shows_it(sample: Data) -> bool:
         features: Any = sample.features
         if not (features[1:] != features[:-1]).sum():
             return False
@@ -64,6 +68,15 @@ def has_feature_structure(data: Data) -> bool:
         return bool((real * margin < normal).any() and (related or (real * margin**1.5 < uniform).any()))
 
     return reused(("feature structure", data), measure)
+
+
+def _unsteered(data: Data) -> Data:
+    """With the columns that the user weighted up at the usual size again. One of them alone would hide the rest."""
+    x, widths = sp.csr_array(data.features), [column.width for column in data.columns]
+    variances = np.bincount(np.repeat(np.arange(len(widths)), widths), x.power(2).mean(0) - x.mean(0) ** 2)
+    factors = np.where([column.steered for column in data.columns], (2 * variances).clip(1) ** -0.5, 1)
+    columns = tuple(column._replace(steered=False) for column in data.columns)
+    return data.with_features(x @ sp.diags_array(np.repeat(factors, widths))).replace(columns=columns)
 
 
 def _shuffled(data: Data, rng: np.random.Generator) -> Data:

@@ -42,8 +42,8 @@ agreeing_share
 nu
     The degrees of freedom of the Student kernel, which turns distances to the centres into soft assignments.
 squared_distances
-    Whether k-means picks its seeds and its best restart by squared distances, as is usual. The PyAGC library uses plain
-    ones.
+    Whether k-means picks its first centres and its best restart by squared distances, as is usual. The PyAGC
+    library uses plain ones.
 dec_weight
     The weight of the DEC loss, which draws the items towards their clusters' centres.
 refresh_every

@@ -30,7 +30,7 @@ def accuracy(dataset, name, **parameters):
         ("agnc", {}, "Did you mean 'agcn'"),
         ("agcn", {"epoch": 3}, "Did you mean 'epochs'"),
         ("agcn", {"features": "difused"}, "Did you mean 'diffused'"),
-        ("agcn", {"epochs": -1}, "epochs must be a whole number from 0, not -1"),
+        ("agcn", {"epochs": -1}, "epochs must be a whole number of 0 or more, not -1"),
         ("agcn", {"epochs": True}, "epochs must be"),
         ("agcn", {"learning_rate": float("nan")}, "learning_rate must be a number above 0"),
         ("agcn", {"widths": [8, 0]}, "widths must be a list"),

@@ -65,6 +65,8 @@ def test_the_tutorial_runs_and_shows_what_it_says(command, capsys):
         if language == "sh":
             lines = code.replace("\\\n", " ").splitlines()
             printed = "".join(command(*shlex.split(line, comments=True)[1:]) for line in lines)
+            assert "no cluster structure" not in printed
+            assert "predict" not in code or not re.search("dropped|text_encoder", printed)
         elif language == "python":
             exec(code, {})
             assert sorted(capsys.readouterr().out.splitlines()[-1].strip("[]").split()) == ["0", "1", "2"]

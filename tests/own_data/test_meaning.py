@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,7 +20,7 @@ import torch
 from torch_geometric.data import Data
 from torch_geometric.utils import from_networkx
 
-from graphclust import create_model
+from graphclust import NoStructureWarning, create_model, load_dataset
 from graphclust.errors import InputError
 from graphclust.io.adapters import as_data
 from graphclust.io.readers import delimited
@@ -267,3 +268,13 @@ def test_neo4j_arrays_are_lists_and_ignored_columns_are_left_out(read):
     rows = "".join(f"p{i},{['chess;go', 'go', 'golf;chess'][i % 3]},{i % 5}\n" for i in range(30))
     data = read(features="personId:ID,likes:string[],scratch:IGNORE\n" + rows).data
     assert list(data.feature_names) == ["likes=chess", "likes=go", "likes=golf"]
+
+
+@pytest.mark.parametrize("weight", [3, 5, 20])
+def test_a_weighted_column_hides_no_structure_and_makes_none(weight):
+    people = pd.read_csv(Path(__file__).parents[2] / "docs/examples/people.csv")
+    weighted = partial(load_dataset, "files", column_weights={"age": weight})
+    assert create_model("auto", random_state=0).fit(weighted(features=people).data).n_clusters_ > 1
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 5)), columns=["age", *"abcd"])
+    with pytest.warns(NoStructureWarning):
+        assert create_model("auto", random_state=0).fit(weighted(features=noise).data).n_clusters_ == 1

@@ -56,7 +56,7 @@ def test_the_user_chooses_metrics_order_and_names():
         ["60.0", "28.3"],
         ["25.0", "7.1"],
     ]
-    with pytest.raises(InputError, match="Unknown model with stored runs 'z'"):
+    with pytest.raises(InputError, match=r"Unknown model \(among the stored runs\) 'z'"):
         paper.table(records, models=["z"])
 
 

@@ -58,7 +58,7 @@ def encode_cells(
         cells = cells.without(*hidden)
         kinds |= {column: "ignore" for column in (*unused, roles.UNNAMED) if column is not None}
     encoded = encode(cells, Hints(kinds, weights, options.scale, bags, options.text_encoder), plan)
-    return encoded, "; ".join(filter(None, [describe(encoded), *said])) or "no features"
+    return encoded, "; ".join(filter(None, [describe(encoded, plan is not None), *said])) or "no features"
 
 
 def item_names(options: TableOptions, tables: Iterable[Any]) -> np.ndarray | None:

@@ -137,8 +137,8 @@ def feature_names(plan: Plan) -> np.ndarray:
     return np.array(names, dtype=object)
 
 
-def describe(encoded: Encoded) -> str:
-    """Which columns were taken for what."""
+def describe(encoded: Encoded, fitted: bool = False) -> str:
+    """Which columns were taken for what. The plan of a `fitted` model can no longer be changed, so less is said."""
     parts, source = encoded.plan["columns"], encoded.source
     if parts is None:
         how = "as given" if encoded.plan["divisors"] is None else "scaled"
@@ -146,12 +146,12 @@ def describe(encoded: Encoded) -> str:
     said = [
         f"{words}: {listing(names)}"
         for kind, words in _SAID.items()
-        if (names := [part["column"] for part in parts if part["kind"] == kind])
+        if (names := [part["column"] for part in parts if part["kind"] == kind]) and not (fitted and kind in DROPPED)
     ]
     if languages := list(dict.fromkeys(language for part in parts for language in part.get("languages", ()))):
         said.append(f"without the stop words of {listing(languages)}")
     said += dict.fromkeys(f"by the text encoder {part['encoder']}" for part in parts if "encoder" in part)
-    if any(part["kind"] == "words" for part in parts):
+    if not fitted and any(part["kind"] == "words" for part in parts):
         said.append("text_encoder=true reads text for its meaning, which often gives far better clusters")
     for steered, words in ((True, "weighted"), (False, "near-copies, which together count once")):
         if weighed := [f"{part['column']} {part['weight']:.2g}" for part in parts if part.get("steered") is steered]:
@@ -166,7 +166,7 @@ def describe(encoded: Encoded) -> str:
         if serials := [name for name in dated if (np.abs(numbers(source, name) - 40_000) < 15_000).mean() > 0.9]:
             said.append(f"read as numbers, though they may be a spreadsheet's dates: {listing(serials)}")
         if missing := sum(_count_missing(source, name, is_number) for name, is_number in used):
-            said.append(f"{missing:,} missing cells")
+            said.append(f"{missing:,} missing cell{'s' * (missing > 1)}")
     return "; ".join(said)
 
 
@@ -248,6 +248,8 @@ def _aligned(source: Table | NamedMatrix, plan: Plan) -> Features:
             raise InputError(
                 f"{source.name} has {source.values.shape[1]} features, "
                 f"but the model is expecting {plan['width']} features as input."
+                + " Give it the table's columns or, for features that are encoded already, their feature_names."
+                * (plan["columns"] is not None)
             )
         return source.values
     found = pd.Index(source.names).get_indexer(inputs or list(map(str, range(plan["width"]))))

@@ -1,10 +1,8 @@
 """`auto`: a weighted consensus of many cheap clusterings.
 
-    candidates = k-means on each of several views, also with more centres joined to k along walks; and Leiden
-    w_c = exp(−H_c / θ)             H_c is the mean entropy of how the candidates cut their cluster c
-    s_ij = Σ_{c ∋ i, j} w_c         average linkage on s gives k clusters, and a discriminant mends their borders
-
-preprocessing/rules.py has the constants.
+candidates = k-means on each of several views, also with more centres joined to k along walks; and Leiden
+w_c = exp(−H_c / θ)             H_c is the mean entropy of how the candidates cut their cluster c
+s_ij = Σ_{c ∋ i, j} w_c         average linkage on s gives k clusters, and a discriminant mends their borders
 """
 
 import warnings

@@ -43,7 +43,7 @@ def _table(lines: list[list[Row]], rival: list[Row], metric: str) -> Table:
         cells.append([name_cell(line[0]), *map(Cell, [line[0].input, *means, *map(str, counts)])])
     header = [f"{group} ({len(names)})" for group, names in columns.items()]
     title = f"{metric.upper()} (%) on the suite, and the datasets won or lost by over a point against {rival[0].name}"
-    return Table(title, ["model", "input", *header, "wins", "losses", f"by over {FAR:.0f}"], cells, text_columns=2)
+    return Table(title, ["model", "input", *header, "wins", "losses", f"losses over {FAR:.0f}"], cells, text_columns=2)
 
 
 def by_group(rows: list[Row]) -> dict[str, list[Row]]:

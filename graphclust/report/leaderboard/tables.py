@@ -12,7 +12,7 @@ MISSING = "–"
 RANK = "average rank"
 SIGNIFICANT, LABEL_SELECTED, SEMI_SUPERVISED = "*", "†", "‡"
 MEANINGS = {
-    SIGNIFICANT: f"Marks a leader whose lead over the next with its input is significant (Welch, p < {SIGNIFICANCE}).",
+    SIGNIFICANT: f"A best score has this mark only if its lead is significant (Welch, p < {SIGNIFICANCE}).",
     LABEL_SELECTED: "Label-selected: labels chose the settings or the epoch. Not ranked.",
     SEMI_SUPERVISED: "Semi-supervised, and scored on the items whose labels it was not given. Not ranked.",
 }
