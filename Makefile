@@ -20,7 +20,7 @@ run: setup
 
 test: export OMP_NUM_THREADS = 1
 test: setup
-	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
 lint: setup
 	$(BIN)/ruff check .
