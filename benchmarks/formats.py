@@ -72,7 +72,7 @@ def files(n):
         encoding(partial(pd.read_excel, engine="calamine")),
     )
     yield "rows.json", "features", partial(rows.to_json, orient="records"), encoding(pd.read_json)
-    yield "vectors.parquet", "features", vectors.to_parquet, lambda file: pd.read_parquet(file).to_numpy()
+    yield "vectors.parquet", "features", vectors.to_parquet, lambda file: np.ascontiguousarray(pd.read_parquet(file))
     yield "lists.parquet", "features", lists.to_parquet, lambda file: np.stack(pd.read_parquet(file)["vector"])
     yield "counts.mtx", "features", lambda file: scipy.io.mmwrite(file, counts), lambda f: scipy.io.mmread(f).tocsr()
     yield "counts.npz", "features", lambda file: sp.save_npz(file, counts), sp.load_npz

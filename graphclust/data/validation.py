@@ -17,8 +17,8 @@ SPARSE_BELOW = 0.2
 WIDEST_SCALE = 1e15
 
 
-def _numbers(matrix: Any, name: str) -> Any:
-    """A two-dimensional float32 copy, dense or CSR, with finite entries. What cannot change is not copied."""
+def _numbers(matrix: Any, name: str) -> tuple[Any, float]:
+    """A finite float32 matrix, dense or CSR, and its largest absolute value. What cannot change is not copied."""
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(matrix, torch.Tensor):
         matrix = matrix.detach().cpu().float()
@@ -43,14 +43,14 @@ def _numbers(matrix: Any, name: str) -> Any:
     if matrix.ndim != 2:
         raise InputError(f"{name} must have two dimensions, but its shape is {matrix.shape}. Reshape your data.")
     values = matrix.data if sp.issparse(matrix) else matrix
-    if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
+    if not np.isfinite(largest := np.maximum(-values.min(initial=0), values.max(initial=0))):
         entries = sp.coo_array(matrix)
         first = np.flatnonzero(~np.isfinite(entries.data))[0]
         raise InputError(
             f"{name} must be finite in float32, with no NaN or inf, but row {entries.row[first]}, "
             f"column {entries.col[first]} is {entries.data[first]}."
         )
-    return matrix
+    return matrix, float(largest)
 
 
 def _is_frozen(array: Any) -> bool:
@@ -78,17 +78,15 @@ def undirected(links: Any) -> sp.csr_array:
 
 def check_weights(matrix: Any, name: str, signed: bool = False) -> sp.csr_array:
     """A sparse matrix of weights, which are not negative unless `signed`."""
-    matrix = canonical(_numbers(matrix, name))
+    matrix = canonical(_numbers(matrix, name)[0])
     if not signed and matrix.nnz and matrix.data.min() < 0:
         row, column = divmod(int(matrix.argmin()), matrix.shape[1])
         raise InputError(f"{name} cannot be negative, but row {row}, column {column} is {matrix.data.min()}.")
     return matrix
 
 
-def _check_range(given: Any, matrix: Any, name: str) -> None:
+def _check_range(given: Any, largest: float, name: str) -> None:
     """Refuses values whose squares, or whose differences, float32 cannot hold."""
-    values = matrix.data if sp.issparse(matrix) else matrix
-    largest = max(values.max(initial=0), -values.min(initial=0))
     if largest and not 1 / WIDEST_SCALE < largest < WIDEST_SCALE:
         raise InputError(f"{name} reaches {largest:.0e}. Scale it to within {WIDEST_SCALE:.0e} times of 1.")
     if isinstance(given, np.ndarray) and given.dtype.kind in "if" and given.itemsize > 4 and len(given):
@@ -108,8 +106,8 @@ def check_features(matrix: Any, n_rows: int | None, name: str = "features") -> F
     """A feature matrix with `n_rows` rows, or None if there are no columns."""
     if matrix is None:
         return None
-    given, matrix = matrix, _numbers(matrix, name)
-    _check_range(given, matrix, name)
+    given, (matrix, largest) = matrix, _numbers(matrix, name)
+    _check_range(given, largest, name)
     if n_rows is not None and matrix.shape[0] != n_rows:
         raise InputError(f"{name} has {matrix.shape[0]} rows, but {n_rows} were expected: one for each item.")
     if matrix.shape[1] == 0:

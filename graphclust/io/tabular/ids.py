@@ -135,4 +135,6 @@ def sorted_by_id(table: Table, column: str | None) -> tuple[Table, Ids]:
 
 def is_distinct(table: Table, column: str) -> bool:
     cells = table.columns[column] if pa.types.is_primitive(table.columns[column].type) else table.text(column)
+    if pa.types.is_floating(cells.type):  # NumPy sorts far faster than Arrow hashes
+        return len(np.unique(cells.to_numpy(zero_copy_only=False))) == len(table)
     return pc.count_distinct(cells, "all").as_py() == len(table)

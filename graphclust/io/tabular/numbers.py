@@ -65,7 +65,9 @@ def mostly_numbers(table: Table, column: str) -> bool:
 
 
 def has_unit(texts: pa.Array) -> np.ndarray:
-    return matches(texts, _UNIT) & matches(texts, r"^\D{0,5}[\d.,'’ ]*\d(\D{0,11}|\D+[23])$")
+    likely = matches(texts, r"^\D{0,5}[\d.,'’ ]*\d(\D{0,11}|\D+[23])$") & matches(texts, r"[^-+\d.,'’ ]")
+    # Compiling the units' pattern takes longer than reading a small column.
+    return likely & matches(texts, _UNIT) if likely.any() else likely
 
 
 def unit_of(table: Table, column: str) -> str | None:

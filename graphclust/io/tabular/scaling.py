@@ -13,7 +13,7 @@ DEVIATION = 0.5**0.5
 LINEAR_RANGE = 3
 # Many columns of like size are one measurement (words, pixels, an embedding), which scaling would distort.
 ONE_SCALE_COLUMNS = 16
-MOST_ROWS = 200_000
+MOST_ROWS = 50_000
 DENSE_RATIO, SPARSE_RATIO = 5, 15  # of the largest size to the median; those of rare counts vary more
 
 

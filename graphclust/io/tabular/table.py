@@ -179,7 +179,7 @@ def _arrow_columns(name: str, values: pd.Series) -> dict[str, pa.Array]:
 
 
 def _in_one_piece(values: pd.Series) -> pa.Array:
-    cells = pa.array(values, from_pandas=True)
+    cells = pa.array(values, from_pandas=values.hasnans)  # Arrow's own search for NaN is several times slower
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
@@ -187,7 +187,9 @@ def _sequence_columns(name: str, values: pd.Series, present: np.ndarray) -> dict
     filled = [cell if type(cell) is np.ndarray else _as_list(cell) for cell in values[present].tolist()]
     if len(set(map(len, filled))) == 1 and (matrix := np.asarray(filled)).dtype.kind in "biuf":
         vectors = transposed(matrix, "f4" if matrix.dtype == "f4" else "f8")
-        columns = {f"{name}[{index}]": pa.array(entries, from_pandas=True) for index, entries in enumerate(vectors)}
+        columns = {
+            f"{name}[{index}]": _in_one_piece(pd.Series(cells, copy=False)) for index, cells in enumerate(vectors)
+        }
         return Table(name, columns, np.arange(len(matrix))).take(np.where(present, present.cumsum() - 1, -1)).columns
     lists = [list(map(str, _as_list(cell))) if ok else [] for cell, ok in zip(values, present, strict=True)]
     return {name: pa.array(lists, pa.list_(pa.string()))}
