@@ -425,7 +425,7 @@ class Largest(TorchFunctionMode):
 
 @pytest.mark.parametrize("name", [*NETWORKS, "ssgc", "ms2cag", "ahcka"])
 def test_no_baseline_holds_all_pairs_and_each_trains_in_mini_batches(name):
-    n, model = 4000, create_model(name, n_clusters=4, random_state=0)
+    n, model = 4000, create_model(name, n_clusters=4, random_state=0, device="cpu")  # a GPU's blocks are larger
     planted = load_dataset("synthetic", n_nodes=n, n_clusters=4, n_features=16, signal=3.0)
     for settings in [{"epochs": 3, "batch_size": size} for size in (None, 500)] if name in NETWORKS else [{}]:
         model.set_params(**settings)
