@@ -1,8 +1,9 @@
+VERSION := $(shell cat .python-version)
 ifeq ($(OS),Windows_NT)
-PYTHON ?= python
+PYTHON ?= py -$(VERSION)
 BIN := .venv/Scripts
 else
-PYTHON ?= python3
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 endif
 
@@ -10,8 +11,8 @@ endif
 
 setup: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/installed: pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	$(BIN)/python -c "open('$@', 'w')"
 

@@ -1,7 +1,5 @@
 """Sweeps from Python. They share their stored runs with the command line."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Iterable, Mapping

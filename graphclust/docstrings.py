@@ -4,9 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from inspect import cleandoc, signature
 from textwrap import fill
-from typing import Any, NamedTuple, TypeVar
-
-Target = TypeVar("Target", bound=Callable[..., Any])
+from typing import Any, NamedTuple
 
 ORDER = ("Parameters", "Returns", "Attributes", "References", "Examples")
 WIDTH = 100
@@ -58,7 +56,7 @@ def completed(target: Any, *others: str | None, kinds: Mapping[str, str] = {}, *
     return "\n\n".join([parts[""], *titled]) + "\n"
 
 
-def sharing(*others: str | None) -> Callable[[Target], Target]:
+def sharing[Target: Callable[..., Any]](*others: str | None) -> Callable[[Target], Target]:
     """A decorator that makes a function's or class's docstring `completed` from these."""
 
     def complete(target: Target) -> Target:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields
 from functools import cache
 from inspect import formatannotation
 from numbers import Integral, Real
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import Annotated, Any, Literal, TypeAliasType, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -37,6 +37,13 @@ def _hints(owner: Any) -> dict[str, Any]:
     return get_type_hints(owner, include_extras=True)
 
 
+def _opened(hint: Any) -> tuple[Any, Any, tuple[Any, ...]]:
+    """What an annotation stands for, if it is a `type` statement's name, with its origin and arguments."""
+    while isinstance(hint, TypeAliasType):
+        hint = hint.__value__
+    return hint, get_origin(hint), get_args(hint)
+
+
 def check_parameters(settings: Any) -> None:
     """Checks the fields of a dataclass."""
     for field in fields(settings):
@@ -55,16 +62,17 @@ def check_options(owner: Any, options: Mapping[str, Any], what: str, given: Sequ
 def check_value(name: str, value: Any, hint: Any) -> None:
     if _fits(value, hint):
         return
-    if get_origin(hint) is Literal and isinstance(value, str):
-        raise unknown(name, value, get_args(hint))
+    _, origin, choices = _opened(hint)
+    if origin is Literal and isinstance(value, str):
+        raise unknown(name, value, choices)
     raise InputError(f"{name} must be {in_words(hint)}, not {value!r}.")
 
 
 def _fits(value: Any, hint: Any) -> bool:
-    origin, arguments = get_origin(hint), get_args(hint)
+    hint, origin, arguments = _opened(hint)
     if origin is Annotated:
         return _fits(value, arguments[0]) and all(r.holds(value) for r in arguments if isinstance(r, Range))
-    if origin in (Union, UnionType):
+    if origin is Union:
         return any(_fits(value, option) for option in arguments)
     if origin is Literal:
         return isinstance(value, str | int) and value in arguments
@@ -81,14 +89,14 @@ def _fits(value: Any, hint: Any) -> bool:
 
 def in_words(hint: Any) -> str:
     """The values that an annotation allows."""
-    origin, arguments = get_origin(hint), get_args(hint)
+    hint, origin, arguments = _opened(hint)
     if origin is Annotated:
         return next((r.description for r in arguments if isinstance(r, Range)), in_words(arguments[0]))
     if origin is Sequence and arguments:
         return f"a list, each entry {in_words(arguments[0])}"
     if origin is Mapping and arguments:
         return "a mapping" + f", each entry {in_words(arguments[1])}" * (arguments[1] is not Any)
-    if origin in (Union, UnionType, Literal):
+    if origin in (Union, Literal):
         *first, last = map(in_words, arguments)
         return f"{', '.join(first)}{',' * any(' ' in words for words in first)} or {last}" if first else last
     return _PLAIN.get(hint) or formatannotation(hint)

@@ -122,7 +122,7 @@ def check_predicts_each_item_alone(model: Clusterer) -> None:
         for item in range(FITTED, ITEMS, 4):
             # In a graph, an item comes with the fitted ones that it links to.
             linked = data.links()[[item]].indices if data.link_kind == "edges" else np.arange(0)
-            alone = fitted.predict_proba(data.take(np.append(item, linked[linked < FITTED])))[0]
+            alone = fitted.predict_proba(data.take(np.concatenate([[item], linked[linked < FITTED]])))[0]
             _require(
                 np.allclose(alone, together[item], atol=1e-3), f"a new item of {kind} does not depend on its batch"
             )

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from hydra import initialize_config_dir
-from hydra._internal.utils import get_args_parser  # Hydra's flags have no public parser
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
@@ -29,6 +28,15 @@ from graphclust.errors import InputError, missing_extra, unknown
 from graphclust.experiments.conf import CONF
 from graphclust.models.registry import BUILT_IN
 
+SWITCHES = {
+    "--help -h": "show the commands and settings",
+    "--hydra-help": "show these flags",
+    "--run -r": "make one run, which is the default",
+    "--multirun -m": "sweep over the settings that have several values",
+    "--resolve": "with --cfg, fill in the references to other settings",
+    "--shell-completion -sc": "with install=SHELL or uninstall=SHELL, print the script for completion by the tab key",
+}
+
 
 def folder(results: Any) -> Any:
     """The setting `results` as a path. What is no text is left for the job's check to refuse."""
@@ -39,8 +47,18 @@ OmegaConf.register_new_resolver("graphclust_folder", folder, replace=True)
 
 
 def flag_parser() -> argparse.ArgumentParser:
-    parser = get_args_parser()
-    parser.prog, parser.usage = "graphclust", argparse.SUPPRESS
+    """Hydra's flags. Its own parser is private, and cannot be built on this Python."""
+    parser = argparse.ArgumentParser("graphclust", argparse.SUPPRESS, add_help=False, suggest_on_error=True)
+    parser.add_argument("overrides", nargs="*", help="settings, as key=value")
+    for names, meaning in SWITCHES.items():
+        parser.add_argument(*names.split(), action="store_true", help=meaning)
+    parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"], help="print this configuration, and do not run")
+    parser.add_argument("--package", "-p", help="with --cfg, print only this part")
+    topics = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
+    parser.add_argument("--info", "-i", nargs="?", const="all", choices=topics, help="print what Hydra has found")
+    parser.add_argument("--config-dir", "-cd", help="a folder with configuration files of your own")
+    parser.add_argument("--config-path", "-cp", help="a folder to use in place of the built-in configuration")
+    parser.add_argument("--config-name", "-cn", help="the file that the configuration starts from")
     return parser
 
 

@@ -34,7 +34,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, TextIOWrapper):  # a terminal's encoding may lack letters of the user's data
         sys.stdout.reconfigure(errors="backslashreplace")
-    if "--version" in arguments:  # which Hydra would answer with its own
+    if "--version" in arguments:
         say(f"graphclust {__version__}")
         return
     try:

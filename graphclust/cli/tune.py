@@ -95,7 +95,7 @@ def _jobs(composer: Composer, config: DictConfig) -> tuple[list[Job], list[Job]]
     return tuning, reporting
 
 
-def _search(study: "Study", trials: int) -> Iterator[Outcome]:
+def _search(study: Study, trials: int) -> Iterator[Outcome]:
     job, datasets = study.jobs[0], ", ".join(dict.fromkeys(job.dataset_name for job in study.jobs))
     if not trials:
         say(f"{job.model} has nothing to tune.")

@@ -1,7 +1,5 @@
 """The three kinds of data. Each copies and checks its input, never changes, and holds no labels."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, Literal, Self

@@ -1,7 +1,7 @@
 """The conversions that let every model run on every kind of data. The clustered items stay the same."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import scipy.sparse as sp
@@ -21,8 +21,8 @@ from graphclust.ops.reuse import reused
 from graphclust.ops.sparse import Sparse
 from graphclust.parameters import check_value
 
-Hyperedges: TypeAlias = Literal["auto", "neighbourhoods", "knn", "attributes"]
-Similar: TypeAlias = Callable[[], Sparse]  # gives the directed graph from each item to its nearest
+type Hyperedges = Literal["auto", "neighbourhoods", "knn", "attributes"]
+type Similar = Callable[[], Sparse]  # gives the directed graph from each item to its nearest
 
 COMPONENTS, NEIGHBOURS = 128, 10
 # The weight of a pair that only one side chose. Where the kNN graph is all there is, such pairs are the

@@ -1,7 +1,7 @@
 """Seeded damage to a dataset's links and features, for measuring robustness."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,7 +13,6 @@ from graphclust.errors import InputError
 from graphclust.ops.memory import require_memory
 from graphclust.parameters import Count, Share, Weight, check_parameters
 
-Holder = TypeVar("Holder", bound=Described)
 PERTURBATIONS = ("drop_edges", "rewire_edges", "add_edges", "mask_features", "feature_noise")
 
 
@@ -89,7 +88,7 @@ class Perturbation:
         weights = np.append(weights, rng.choice(matrix.data, wanted))
         return canonical(sp.coo_array((weights, np.divmod(found, width)), matrix.shape))
 
-    def _with_features(self, holder: Holder, rng: np.random.Generator) -> Holder:
+    def _with_features[Holder: Described](self, holder: Holder, rng: np.random.Generator) -> Holder:
         if holder.features is None:
             return holder
         x: Any = holder.features.copy()

@@ -3,14 +3,14 @@
 import mmap
 import sys
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from graphclust.errors import InputError
 
-Features: TypeAlias = np.ndarray | sp.csr_array
+type Features = np.ndarray | sp.csr_array
 
 # Storage follows content, so that the dense and the sparse copy of a matrix give one result.
 SPARSE_BELOW = 0.2

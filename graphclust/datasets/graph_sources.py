@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
@@ -15,8 +15,8 @@ from scipy.io import loadmat
 from graphclust.data import Data, Graph
 from graphclust.datasets.safe_pickle import read_pickle, read_pickled_npy
 
-Files: TypeAlias = dict[str, Path]
-Loaded: TypeAlias = tuple[Data, np.ndarray]
+type Files = dict[str, Path]
+type Loaded = tuple[Data, np.ndarray]
 
 
 def pick(files: Files, ending: str) -> Path:

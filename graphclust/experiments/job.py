@@ -3,14 +3,14 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 from graphclust.data.perturbation import PERTURBATIONS, Perturbation
 from graphclust.datasets.catalogue import split_options
 from graphclust.parameters import Count, Range, Size, check_parameters, check_value
 
 # The content of a `result.json`.
-Record: TypeAlias = dict[str, Any]
+type Record = dict[str, Any]
 _ROLES = ("edges", "hyperedges", "features", "path")
 
 

@@ -16,7 +16,7 @@ class Loaded:
     reuse: Reuse = field(default_factory=Reuse)
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Loaded":
+    def of(cls, dataset: Dataset) -> Loaded:
         return cls(dataset, fingerprint(dataset.data, dataset.labels))
 
     def is_intact(self) -> bool:

@@ -99,7 +99,7 @@ def finished_run(folder: Path) -> Record | None:
     try:
         record = read_run(folder)
         whole = record["sizes"] == {name: (folder / name).stat().st_size for name in record["files"]}
-    except (InputError, OSError, KeyError, TypeError):
+    except InputError, OSError, KeyError, TypeError:
         return None
     return record if whole and record["status"] == "ok" else None
 

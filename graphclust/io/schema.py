@@ -1,6 +1,6 @@
 """What a model remembers of its data's columns, so that new data is encoded the same way."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,10 @@ from graphclust.data.base import Described
 from graphclust.data.containers import Data, Graph, Hypergraph, Objects
 from graphclust.data.validation import canonical
 from graphclust.errors import InputError
-from graphclust.io.tabular.encoding import (
-    Holder,
-    NamedMatrix,
-    attach,
-    encode,
-    feature_names,
-    plan_as_given,
-    selection,
-)
+from graphclust.io.tabular.encoding import NamedMatrix, attach, encode, feature_names, plan_as_given, selection
 
 # Plain JSON: the features' `plan` and storage. Each type of `objects` has the same, and its `ids`.
-Schema: TypeAlias = dict[str, Any]
+type Schema = dict[str, Any]
 
 
 def schema_of(data: Data) -> Schema:
@@ -63,7 +55,7 @@ def _names(holder: Described) -> list[str] | None:
     return None if numbered else list(map(str, holder.feature_names))
 
 
-def _with_features(holder: Holder, schema: Schema, name: str) -> Holder:
+def _with_features[Holder: Described](holder: Holder, schema: Schema, name: str) -> Holder:
     if (plan := schema["plan"]) is None:
         return holder.with_features(None)
     if holder.encoded is not None:

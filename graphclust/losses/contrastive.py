@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,7 +12,7 @@ from graphclust.ops.device import block_rows, compute_dtype, full_precision
 
 # Takes a block of similarities, which it may overwrite. Gives each row's loss, the derivative with
 # respect to the block, and a factor for each row of that derivative.
-BlockLoss: TypeAlias = Callable[[Tensor], tuple[Tensor, Tensor, Tensor]]
+type BlockLoss = Callable[[Tensor], tuple[Tensor, Tensor, Tensor]]
 
 
 def row_dots(left: Tensor, right: Tensor) -> Tensor:

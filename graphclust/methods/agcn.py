@@ -45,7 +45,7 @@ PAPER: dict[str, Any] = autoencoding.PAPER | {
 class AGCNNetwork(AutoencodingNetwork):
     target: Tensor | None = None  # log P of every node in the data, if it is a consensus
 
-    def __init__(self, model: "AGCN", n_features: int, k: int) -> None:
+    def __init__(self, model: AGCN, n_features: int, k: int) -> None:
         super().__init__(model, n_features, k, model.nu)
         self.model, widths = model, list(model.widths)
         self.scales = sorted({scale - 1 for scale in model.scales or range(1, len(widths) + 2)})

@@ -25,7 +25,7 @@ PAPER = PYAGC | {"widths": (512, 512), "feature_dropout": 0.1, "edge_dropout": 0
 
 
 class CCANetwork(EmbeddingNetwork):
-    def __init__(self, model: "CCASSG", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: CCASSG, inputs: GraphInputs, k: int) -> None:
         super().__init__(model, k, model.widths[-1])
         self.encoder = GCN([inputs.x.shape[1], *model.widths], model.identity_start)
 

@@ -60,7 +60,7 @@ class CIAHNetwork(Network):
     replayable = True
     target: Tensor | None = None  # log P^h of every interaction in the data, if it is a consensus
 
-    def __init__(self, model: "CIAH", n_attributes: int, n_types: int, k: int) -> None:
+    def __init__(self, model: CIAH, n_attributes: int, n_types: int, k: int) -> None:
         super().__init__()
         self.model, width = model, model.width
 

@@ -53,7 +53,7 @@ class Attention(nn.Module):
 class DAEGCNetwork(Network):
     log_p: Tensor  # of every node in the data, at the last refresh
 
-    def __init__(self, model: "DAEGC", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: DAEGC, inputs: GraphInputs, k: int) -> None:
         super().__init__()
         sizes = pairwise([inputs.x.shape[1], *model.widths])
         layers = [Attention(*size, model.identity_start) for size in sizes]

@@ -39,7 +39,7 @@ def correlation(first: Tensor, second: Tensor) -> Tensor:
 class DCRNNetwork(DFCNNetwork):
     pretrained: Tensor | None = None  # every node's Z_g after pretraining. Until then the network is DFCN
 
-    def __init__(self, model: "DCRN", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: DCRN, inputs: GraphInputs, k: int) -> None:
         super().__init__(model, inputs, k)
         self.mixture = nn.Parameter(torch.full((len(inputs), 2, model.widths[-1]), 0.5))
 
@@ -69,7 +69,7 @@ class DCRNNetwork(DFCNNetwork):
         x = inputs.once("dense", inputs.x.to_dense)
         noisy = [x * (1 + NOISE * torch.randn_like(x)) if self.training else x for _ in range(2)]
         walks = self.propagation(inputs), inputs.once("pruned", partial(self.pruned, inputs)).__matmul__
-        plain, layers = list(map(self.autoencoder.encoder, noisy)), list(map(self.encoder, walks, noisy))
+        plain, layers = list(map(self.autoencoder.encoder, noisy)), list(map(self.encoder, walks, noisy, strict=True))
         means = [(first + second) / 2 for first, second in zip(*layers, strict=True)]
         a, (of_a, of_g) = (plain[0] + plain[1]) / 2, self.mixture.index_select(0, inputs.items).unbind(1)
         codes = {"a": a, "g": means[-1], "mixed": of_a * a + of_g * means[-1], "graphs": [view[-1] for view in layers]}

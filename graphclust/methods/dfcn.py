@@ -45,7 +45,7 @@ GAIN, SLOPE = 8.0, 0.2
 
 
 class DFCNNetwork(EmbeddingNetwork):
-    def __init__(self, model: "DFCN", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: DFCN, inputs: GraphInputs, k: int) -> None:
         super().__init__(model, k, code := model.widths[-1])
         widths, gain = [inputs.x.shape[1], *model.graph_widths, code], GAIN if model.identity_start else None
         self.autoencoder = Autoencoder(widths[0], model.widths, gain, SLOPE)

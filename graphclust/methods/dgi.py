@@ -37,7 +37,7 @@ class InfomaxEncoder(nn.Module):
 
 
 class DGINetwork(EmbeddingNetwork):
-    def __init__(self, model: "DGI", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: DGI, inputs: GraphInputs, k: int) -> None:
         super().__init__(model, k, width := model.widths[-1])
         self.encoder = InfomaxEncoder(inputs.x.shape[1], model.widths, model.identity_start)
         self.discriminator = Linear(width, width, bias=False).weight  # M

@@ -36,7 +36,7 @@ PAPER = PYAGC | {
 
 
 class DinkNetwork(Network):
-    def __init__(self, model: "DinkNet", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: DinkNet, inputs: GraphInputs, k: int) -> None:
         super().__init__()
         self.model, width = model, model.widths[-1]
         self.encoder = InfomaxEncoder(inputs.x.shape[1], model.widths, model.identity_start)

@@ -28,7 +28,7 @@ PAPER = PYAGC | {"widths": (32, 32), "epochs": 200, "learning_rate": 0.01}
 
 
 class GAENetwork(EmbeddingNetwork):
-    def __init__(self, model: "GAE", inputs: GraphInputs, k: int, outputs: int = 1) -> None:
+    def __init__(self, model: GAE, inputs: GraphInputs, k: int, outputs: int = 1) -> None:
         super().__init__(model, k, model.widths[-1])
         self.encoder = GCN([inputs.x.shape[1], *model.widths[:-1], outputs * model.widths[-1]], model.identity_start)
 
@@ -43,7 +43,7 @@ class GAENetwork(EmbeddingNetwork):
 
 
 class VGAENetwork(GAENetwork):
-    def __init__(self, model: "VGAE", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: VGAE, inputs: GraphInputs, k: int) -> None:
         super().__init__(model, inputs, k, outputs=2)  # the two last layers, side by side
         if model.identity_start:  # the noise starts small beside the input, and alike for all nodes
             width = model.widths[-1]

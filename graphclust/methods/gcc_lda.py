@@ -62,7 +62,7 @@ class GCCLDANetwork(Network):
     target: Tensor | None = None  # the second stage's pseudo-labels as log-probabilities, if they are a consensus
     confident_within: Tensor  # the squared distance from its centre up to which a pseudo-label is trusted
 
-    def __init__(self, model: "GCCLDA", n_nodes: int, n_features: int, k: int) -> None:
+    def __init__(self, model: GCCLDA, n_nodes: int, n_features: int, k: int) -> None:
         super().__init__()
         self.model, self.refining = model, False
         structures: dict[str, Callable[[int], nn.Module]] = {

@@ -32,7 +32,7 @@ class HSANNetwork(SiameseNetwork):
     earlier: Tensor
     lowest: Tensor
 
-    def __init__(self, model: "HSAN", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: HSAN, inputs: GraphInputs, k: int) -> None:
         super().__init__(model, inputs, k)
         self.structure = Linear(len(inputs), 2 * model.structure_width)  # U and c
         self.share = nn.Parameter(torch.tensor(0.99999))  # a

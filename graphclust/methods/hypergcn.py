@@ -55,7 +55,7 @@ class ClusteringNetwork(Network):
     scale: Tensor
     target: Tensor | None = None  # log P of every node in the data, if it is a consensus
 
-    def __init__(self, model: "HyperGCN", n_features: int, k: int) -> None:
+    def __init__(self, model: HyperGCN, n_features: int, k: int) -> None:
         super().__init__()
         self.model = model
         self.encoder = model.encoder(n_features, model.width)

@@ -45,7 +45,7 @@ def positives(inputs: GraphInputs, walks: int, steps: int) -> Sparse:
 
 
 class MAGINetwork(EmbeddingNetwork):
-    def __init__(self, model: "MAGI", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: MAGI, inputs: GraphInputs, k: int) -> None:
         super().__init__(model, k, model.widths[-1])
         self.encoder = GCN([inputs.x.shape[1], *model.widths], model.identity_start, _activation)
 

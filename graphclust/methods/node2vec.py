@@ -23,7 +23,7 @@ PAPER = PYAGC | {"patience": 20, "walk_length": 10, "starts_per_step": 128, "epo
 
 
 class Node2VecNetwork(EmbeddingNetwork):
-    def __init__(self, model: "Node2Vec", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: Node2Vec, inputs: GraphInputs, k: int) -> None:
         super().__init__(model, k, model.width)
         self.vectors = nn.Parameter(torch.randn(len(inputs), model.width))
         if model.identity_start:

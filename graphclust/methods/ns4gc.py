@@ -25,7 +25,7 @@ PAPER = PYAGC | {"widths": (64, 64), "negatives": None, "epochs": 200, "learning
 class NS4GCNetwork(EmbeddingNetwork):
     replayable = True
 
-    def __init__(self, model: "NS4GC", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: NS4GC, inputs: GraphInputs, k: int) -> None:
         super().__init__(model, k, model.widths[-1])
         self.encoder = GCN([inputs.x.shape[1], *model.widths], model.identity_start)
 

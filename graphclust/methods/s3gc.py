@@ -24,7 +24,7 @@ RESTART = 0.2
 
 
 class S3GCNetwork(EmbeddingNetwork):
-    def __init__(self, model: "S3GC", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: S3GC, inputs: GraphInputs, k: int) -> None:
         super().__init__(model, k, model.width)
         self.near = Linear(inputs.x.shape[1], model.width, isometric=model.identity_start)
         self.far = Linear(inputs.x.shape[1], model.width, bias=False).weight

@@ -48,7 +48,7 @@ class Head(nn.Module):
 
 
 class TriCLNetwork(EmbeddingNetwork):
-    def __init__(self, model: "TriCL", inputs: HypergraphInputs, k: int) -> None:
+    def __init__(self, model: TriCL, inputs: HypergraphInputs, k: int) -> None:
         super().__init__(model, k, width := model.width)
         start = model.identity_start
         self.gather, self.spread = Linear(inputs.x.shape[1], width, True, start), Linear(width, width, True, start)

@@ -27,7 +27,7 @@ class AutoencodingNetwork(Network):
 
     replayable = True
 
-    def __init__(self, model: "Autoencoding", n_features: int, k: int, nu: float = 1.0) -> None:
+    def __init__(self, model: Autoencoding, n_features: int, k: int, nu: float = 1.0) -> None:
         super().__init__()
         self.autoencoder = Autoencoder(n_features, model.widths, model.identity_gain)
         self.dec = DEC(k, model.widths[-1], nu)

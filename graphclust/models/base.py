@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import field
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch
@@ -31,7 +31,7 @@ from graphclust.preprocessing.choose_k import as_before, choose_k
 from graphclust.preprocessing.reading import in_words
 from graphclust.preprocessing.stage import fitted_state, moved
 
-Presets: TypeAlias = dict[str, dict[str, Any]]
+type Presets = dict[str, dict[str, Any]]
 
 
 class EmptyClusterWarning(UserWarning):

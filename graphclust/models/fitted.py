@@ -120,7 +120,7 @@ class Fitted(Estimator):
     def __getstate__(self) -> dict[str, Any]:
         return super(Fitted, self._examined()).__getstate__()
 
-    def _examined(self) -> "Fitted":
+    def _examined(self) -> Fitted:
         """The model, holding all its answers in place of its data."""
         if "_unexamined" in vars(self) and "labels_" in vars(self):
             _ = self.levels_, self.outlier_scores_

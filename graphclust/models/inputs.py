@@ -1,10 +1,8 @@
 """What a network is fed: features and structure on the device, whole or as a mini-batch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,7 +16,6 @@ from graphclust.ops.diffusion import Walk, blend, graph_walk, hypergraph_walk, n
 from graphclust.ops.sparse import Sparse
 from graphclust.ops.svd import principal_axes
 
-T = TypeVar("T")
 WALKS = 32  # from each item, among whose ends its allies are
 DENSE_ENTRIES, DENSE_WIDTH = 2**29, 256
 
@@ -41,7 +38,7 @@ class Inputs:
         """The inputs of which these are a mini-batch, or else themselves."""
         return self if self._whole is None else self._whole
 
-    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def once[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """Keeps something that depends on these inputs alone, so that later steps need not compute it."""
         if key not in self._kept:
             self._kept[key] = compute()

@@ -1,7 +1,7 @@
 """The base of every method that takes prepared features together with links."""
 
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from graphclust.data import Data
 from graphclust.data.convert import FULL_WIDTH_UP_TO, ONE_SIDED_ALONE
@@ -13,7 +13,7 @@ from graphclust.ops.sparse import Sparse
 from graphclust.parameters import Positive
 from graphclust.preprocessing import Neighbours
 
-EdgeWeight: TypeAlias = Positive | Literal["auto"]
+type EdgeWeight = Positive | Literal["auto"]
 
 LINKS_BESIDE_LOOP, MOST_BESIDE_LOOP, SMOOTH = 0.3, 6.0, 0.7
 

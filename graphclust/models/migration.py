@@ -37,7 +37,7 @@ class Format1Auto(Stage):
         diffusion, weights, owners = state["diffusion_"], state["discriminant_"], state["owners_"]
         data = state["signal_"].transform(data)
         own, diffused = diffusion.reduction_.transform(data), diffusion.transform(data)
-        votes = list(map(matmul, [diffused, own, own, diffused], weights[:-1].split(own.shape[1])))
+        votes = list(map(matmul, [diffused, own, own, diffused], weights[:-1].split(own.shape[1]), strict=False))
         by_piece = votes[0] + votes[1] + diffusion.walk(data)(sum(votes[3:], votes[2])) + weights[-1]
         scores = torch.stack([by_piece[:, owners == cluster].amax(1) for cluster in range(int(owners.max()) + 1)], 1)
         return (scores * (3 / state["margin_"])).softmax(1)

@@ -1,12 +1,12 @@
 """What the training loop needs from a method's network."""
 
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
 from graphclust.models.run import Answer
 
-Losses: TypeAlias = dict[str, Tensor]  # weighted terms by name; their sum is minimised
+type Losses = dict[str, Tensor]  # weighted terms by name; their sum is minimised
 
 
 class Network(nn.Module):

@@ -1,6 +1,6 @@
 """The feature preparation that every model shares, as parameters of the model."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from graphclust.data import Data
 from graphclust.data.convert import COMPONENTS, NEIGHBOURS
@@ -13,7 +13,7 @@ from graphclust.preprocessing.diffusion import RESTART
 from graphclust.preprocessing.features import Shares
 from graphclust.preprocessing.trust import Trust
 
-Input: TypeAlias = Literal["raw", "shares", "pca", "reduced", "diffused"]
+type Input = Literal["raw", "shares", "pca", "reduced", "diffused"]
 OF_DIFFUSION = ("trust", "restart", "similarity_share", "axes_per_cluster", "sharpen", "separate", "n_neighbours")
 
 

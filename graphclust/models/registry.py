@@ -8,11 +8,9 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from graphclust.errors import InputError, unknown
-
-ModelClass = TypeVar("ModelClass", bound=type)
 
 
 class Entry(NamedTuple):
@@ -93,7 +91,7 @@ ENTRY_POINTS = "graphclust.models"
 _REGISTERED: dict[str, tuple[Entry, Recipe]] = {}
 
 
-def register(name: str, summary: str, **preset: Any) -> Callable[[ModelClass], ModelClass]:
+def register[ModelClass: type](name: str, summary: str, **preset: Any) -> Callable[[ModelClass], ModelClass]:
     """Makes a class decorator that gives your model a name, for `create_model` and the command line.
 
     Parameters

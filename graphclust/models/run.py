@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import torch
@@ -46,7 +46,7 @@ class Epoch:
     labels: Callable[[], np.ndarray] | None
 
 
-Callback: TypeAlias = Callable[[Epoch], None]
+type Callback = Callable[[Epoch], None]
 
 
 @dataclass

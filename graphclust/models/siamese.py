@@ -16,7 +16,7 @@ PAPER: dict[str, Any] = AS_PUBLISHED | {"features": "raw", "width": 500, "epochs
 
 
 class SiameseNetwork(EmbeddingNetwork):
-    def __init__(self, model: "Siamese", inputs: GraphInputs, k: int) -> None:
+    def __init__(self, model: Siamese, inputs: GraphInputs, k: int) -> None:
         super().__init__(model, k, model.width)
         self.first, self.second = (Linear(inputs.x.shape[1], model.width, True, model.identity_start) for _ in range(2))
         if model.identity_start:

@@ -46,6 +46,6 @@ def fuse_pair(a: Sparse, z: Tensor, h: Tensor, weight: Tensor, gate: Tensor | No
 def fuse_scales(scales: Sequence[Tensor], weight: Tensor, gate: Tensor) -> tuple[Tensor, Tensor]:
     """[u_1 ⊙ Z_1 ‖ … ‖ u_s ⊙ Z_s] W, and u = attention([Z_1 ‖ … ‖ Z_s] `gate`)."""
     widths = [z.shape[1] for z in scales]
-    scores, votes = zip(*map(_products, scales, gate.split(widths), weight.split(widths)), strict=True)
+    scores, votes = zip(*map(_products, scales, gate.split(widths), weight.split(widths), strict=True), strict=True)
     u = attention(torch.stack(scores).sum(0))
     return (u.T[:, :, None] * torch.stack(votes)).sum(0), u

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,7 +12,7 @@ from graphclust.ops.farthest import FarthestPairs
 from graphclust.ops.segment import segment_softmax
 from graphclust.ops.sparse import Sparse, inverse
 
-Operator: TypeAlias = Callable[[Tensor], Tensor]
+type Operator = Callable[[Tensor], Tensor]
 
 
 class HypergraphOperators:

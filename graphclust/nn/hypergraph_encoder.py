@@ -1,7 +1,7 @@
 """Layers that propagate over a hypergraph."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +12,7 @@ from graphclust.nn.hypergraph import HypergraphOperators, Operator
 from graphclust.ops.dense import Matrix, matmul
 from graphclust.ops.sparse import Sparse
 
-Layer: TypeAlias = Literal["hypergcn", "convolution", "attention"]
+type Layer = Literal["hypergcn", "convolution", "attention"]
 PROJECTED_WIDTH = 256  # FastHyperGCN compares wide features in a random projection of this width
 
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -18,7 +18,6 @@ from graphclust.ops.louvain import louvain
 from graphclust.ops.progress import progress
 from graphclust.ops.sparse import Sparse
 
-T = TypeVar("T")
 LARGE = 50_000  # nodes
 PROBES, STEPS = 16, 20
 PARTS, CUT_FROM, ROWS = 6, 60, 2000  # of each community; its least nodes; those that place the cuts
@@ -50,7 +49,7 @@ class Communities:
         inside = Communities(edges_within(self.adjacency, found))
         return inside._leiden(inside.degrees / np.sqrt(np.bincount(found, inside.degrees)[found] + 1e-300), 1.0, seed)
 
-    def each(self, search: Callable[[Any], T], choices: Iterable[Any]) -> list[T]:
+    def each[T](self, search: Callable[[Any], T], choices: Iterable[Any]) -> list[T]:
         """Searches of a large graph run side by side. igraph has one random generator, so its searches cannot."""
         if not self.large:
             return list(map(search, choices))

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from functools import cache, reduce
 from itertools import starmap
-from typing import Any, TypeAlias
+from typing import Any
 
 import scipy.sparse as sp
 import torch
@@ -14,7 +14,7 @@ from torch import Tensor
 from graphclust.ops.device import block_rows, compute_dtype, full_precision
 from graphclust.ops.sparse import Sparse, inverse
 
-Matrix: TypeAlias = Tensor | Sparse
+type Matrix = Tensor | Sparse
 
 SOME_ROWS = 100_000  # enough to fit centres or a covariance on
 
@@ -105,7 +105,7 @@ def has_onednn() -> bool:
     try:
         with full_precision(left):
             return platform.machine() in ("x86_64", "AMD64") and _onednn(left, left.T).tolist() == [[5, 14], [14, 50]]
-    except (AttributeError, RuntimeError, TypeError):
+    except AttributeError, RuntimeError, TypeError:
         return False
 
 

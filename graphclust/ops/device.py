@@ -33,7 +33,7 @@ def has_bfloat16(device: torch.device) -> bool:
     # This asks oneDNN, which also knows when its instruction set has been capped.
     try:
         return torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    except (AttributeError, RuntimeError):  # both are private, so a later torch may lack them
+    except AttributeError, RuntimeError:  # both are private, so a later torch may lack them
         return False
 
 

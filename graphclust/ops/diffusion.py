@@ -1,7 +1,6 @@
 """Random walks, and diffusion along them."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -10,7 +9,7 @@ from torch import Tensor
 from graphclust.ops.progress import progress
 from graphclust.ops.sparse import Sparse, inverse
 
-Walk: TypeAlias = Callable[[Tensor], Tensor]  # x → P x, where P's rows sum to 1
+type Walk = Callable[[Tensor], Tensor]  # x → P x, where P's rows sum to 1
 
 PROBES, FEW_PROBES_FROM = 16, 200_000
 WATCHED_ROWS, SETTLED = 500, 0.001

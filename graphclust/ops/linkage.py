@@ -1,12 +1,12 @@
 """Joins pieces of a clustering, two at a time, by what flows between them."""
 
 from collections.abc import Iterator
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import scipy.sparse as sp
 
-Linkage: TypeAlias = Literal["average", "cut", "modularity"]
+type Linkage = Literal["average", "cut", "modularity"]
 
 
 def flow_between(labels: np.ndarray, graph: sp.coo_array | sp.csr_array) -> np.ndarray:

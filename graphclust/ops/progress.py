@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
 from tqdm import tqdm
 
-T = TypeVar("T")
 AFTER_SECONDS = 1.0
 _VERBOSE = ContextVar("verbose", default=False)
 
@@ -21,5 +19,5 @@ def showing_progress(verbose: bool) -> Iterator[None]:
         _VERBOSE.reset(token)
 
 
-def progress(steps: Iterable[T], name: str, total: int | None = None) -> Iterable[T]:
+def progress[T](steps: Iterable[T], name: str, total: int | None = None) -> Iterable[T]:
     return tqdm(steps, name, total, leave=False, disable=None, delay=AFTER_SECONDS) if _VERBOSE.get() else steps

@@ -1,7 +1,6 @@
 """Features on a few dense axes, where distances mean something."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from torch import Tensor
 
@@ -15,7 +14,7 @@ FEW_DIMENSIONS = 8
 DOMINANT, STEERED = 0.6, 0.75  # shares of the variance
 
 # What `project` needs: `axes`, `mean`, `floor` and `scale`, and any of `idf`, `origin` and `relevance`.
-Projection: TypeAlias = dict[str, Tensor]
+type Projection = dict[str, Tensor]
 
 
 def reduce(

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
-
-T = TypeVar("T")
 
 WARM_UP_STEPS = 3  # these fill the caches and workspaces, which cannot be made while recording
 
 
-class Replayed(Generic[T]):
+class Replayed[T]:
     """Calls `step` a few times, then records it and replays the recording. The argument must not change.
 
     Each replay overwrites the tensors that the last one returned.

@@ -5,9 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 KEPT_RESULTS = 32
 
@@ -36,7 +34,7 @@ class Reuse:
         finally:
             _ACTIVE.reset(token)
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self._results:
             outer, self._parts = self._parts, {}
             start = time.perf_counter() - self._counted_seconds
@@ -63,7 +61,7 @@ def reusing() -> AbstractContextManager[None]:
     return nullcontext() if _ACTIVE.get() else Reuse().active()
 
 
-def reused(key: Hashable, compute: Callable[[], T]) -> T:
+def reused[T](key: Hashable, compute: Callable[[], T]) -> T:
     """`compute()`, or its earlier result if a `Reuse` is active. It must draw no seeded random numbers."""
     store = _ACTIVE.get()
     return compute() if store is None else store.get(key, compute)

@@ -1,7 +1,5 @@
 """Sparse matrices with fast, differentiable products on any device."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from functools import cached_property, partial

@@ -57,7 +57,7 @@ class Comparison:
     pairs: pd.DataFrame
 
     @classmethod
-    def of(cls, metric: str, scores: pd.DataFrame) -> "Comparison":
+    def of(cls, metric: str, scores: pd.DataFrame) -> Comparison:
         scores = scores.round(12)  # so that equal means tie
         ranks = scores.rank(axis=1, ascending=False).mean().sort_values(kind="stable")
         pairs = pd.DataFrame(combinations(ranks.index, 2), columns=["first", "second"])

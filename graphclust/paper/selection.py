@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -19,9 +19,9 @@ from graphclust.report.leaderboard.naming import grouped, with_settings
 from graphclust.report.leaderboard.rows import Row, build_rows
 from graphclust.report.leaderboard.tables import name_cell
 
-Runs: TypeAlias = str | os.PathLike[str] | pd.DataFrame | list[Record]
-Chosen: TypeAlias = Sequence[str] | None
-Names: TypeAlias = Mapping[str, str] | None
+type Runs = str | os.PathLike[str] | pd.DataFrame | list[Record]
+type Chosen = Sequence[str] | None
+type Names = Mapping[str, str] | None
 
 OPTIONS_DOC = """
 Parameters
@@ -89,7 +89,7 @@ class Selection:
     names: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, runs: Runs, models: Any = None, datasets: Any = None, names: Any = None) -> "Selection":
+    def of(cls, runs: Runs, models: Any = None, datasets: Any = None, names: Any = None) -> Selection:
         records = read(runs)
         if len({str(record.get("changed", {}).get("n_clusters")) for record in records}) == 1:  # it tells none apart
             records = [

@@ -49,7 +49,7 @@ def _as_bytes(figure: Figure, kind: str, dpi: int) -> bytes:
         return image.getvalue()
 
 
-def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
+def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
     """The user's own matplotlib settings stay as they are."""
 
     @wraps(draw)

@@ -103,7 +103,7 @@ def clear_clusters(data: Data, k: int | None, x: Tensor | None = None, device: t
         near = graph.data >= 1 if data.is_vectors else True  # among vectors, mutual neighbours
         border = np.unique(graph.row[near & (labels[graph.row] != labels[graph.col])])
         placed = labels.copy()
-        placed[border] = matmul(x[border], weights[:-1], weights[-1]).argmax(1).cpu().numpy()
+        placed[border] = matmul(x[torch.from_numpy(border)], weights[:-1], weights[-1]).argmax(1).cpu().numpy()
         # Beside links, features that would move many items know less of the borders than the links do.
         sound = data.is_vectors or np.mean(placed != labels) < rules.MISPLACED
         labels = placed if sound and len(np.unique(placed)) > labels.max() else labels

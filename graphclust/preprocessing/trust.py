@@ -1,7 +1,7 @@
 """Decides without labels whether to believe the links, the features or both, and how far to diffuse."""
 
 from dataclasses import replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -20,7 +20,7 @@ from graphclust.preprocessing.reading import Reading, as_read, choose_reading
 from graphclust.preprocessing.stage import Stage
 from graphclust.preprocessing.structure import has_feature_structure, link_structure
 
-Trust: TypeAlias = Literal["auto", "both", "features", "structure"]
+type Trust = Literal["auto", "both", "features", "structure"]
 
 SHUFFLES, TESTED_AXES = 24, 12
 

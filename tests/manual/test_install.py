@@ -35,6 +35,7 @@ def test_the_readme_runs_offline(tmp_path, mirror):
     for name, module in (("python", ""), ("pip", "-m pip")):
         (clone / ".venv/bin" / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" {module} "$@"')
         (clone / ".venv/bin" / name).chmod(0o755)
+    shutil.copy(ROOT / ".python-version", clone)
     (clone / ".venv/installed").touch()
     (clone / "tests").mkdir()
     (clone / "tests/test_first_run.py").write_text("import os\ndef test_it(): assert os.listdir('results/digits')")

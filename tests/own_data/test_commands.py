@@ -74,7 +74,7 @@ def test_the_tutorial_runs_and_shows_what_it_says(command, capsys):
             assert any(file.read_text().startswith(code) for file in Path("docs/examples").glob("*.csv"))
         else:
             assert all(line in printed for line in code.splitlines()), printed
-    assert written("report.html") and len(pd.read_excel("clustered.xlsx")) == 120
+    assert written("report.html") and len(pd.read_excel("clustered.xlsx", engine="openpyxl")) == 120
     assert len(cells("predictions.csv")) == len(cells("placed_orders.csv")) == 3
 
 

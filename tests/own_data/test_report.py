@@ -159,7 +159,7 @@ def exported(command, people):
 def test_exported_rows_are_the_users_own_and_stay_text(exported):
     export, people, assigned = exported
     added = ["cluster_2", "cluster_name", "confidence", "outlier_score"]
-    frames = [pd.read_parquet(export("parquet")), pd.read_excel(export("xlsx"), dtype={"zip": str})]
+    frames = [pd.read_parquet(export("parquet")), pd.read_excel(export("xlsx"), engine="openpyxl", dtype={"zip": str})]
     for frame in (csv := pd.read_csv(export("csv"), dtype={"zip": str}), *frames):
         assert list(frame) == [*people, *added]
         assert all(frame[column].tolist() == people[column].tolist() for column in ("id", "zip", "label", "visits"))
@@ -237,7 +237,7 @@ def test_exports_keep_dates_flags_decimal_commas_and_signs(command, people):
     command(*RUN, "dataset.edges=edges.csv")
     for kind in ("csv", "xlsx", "parquet", "gexf"):
         command("export", f"output=out.{kind}")
-    csv, book = pd.read_csv("out.csv", sep=";", decimal=","), pd.read_excel("out.xlsx")
+    csv, book = pd.read_csv("out.csv", sep=";", decimal=","), pd.read_excel("out.xlsx", engine="openpyxl")
     assert csv.confidence.dtype == csv.noise.dtype == book.noise.dtype == float
     assert book.since.dt.date.tolist() == pd.read_parquet("out.parquet").since.tolist() == people.since.tolist()
     assert book.member.dtype == bool and min(w for *_, w in nx.read_gexf("out.gexf").edges(data="weight")) == -3

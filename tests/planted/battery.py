@@ -40,7 +40,7 @@ def links(*arguments, **options):
 
 def cliques(k, size, ring):
     def case(rng):
-        adjacency = sp.block_diag([np.ones((size, size))] * k, format="lil")
+        adjacency = sp.block_diag([sp.coo_array(np.ones((size, size)))] * k, format="lil")
         adjacency[np.arange(k) * size, (np.arange(1, k + 1) * size + 1) % (k * size)] = ring
         return Graph(adjacency), np.arange(k * size) // size
 

@@ -1,7 +1,7 @@
 """What a file or an object may hold: a table, a bare matrix, lists, or a sheet whose table is yet to be found."""
 
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ class Bare:
     note: str = ""
 
     @staticmethod
-    def of(values: Any, name: str, *names: Any) -> "Bare":
+    def of(values: Any, name: str, *names: Any) -> Bare:
         values = values if sp.issparse(values) else np.asarray(values)
         if not 0 < values.ndim < 3 or 0 in values.shape:
             raise InputError(f"{name} must be a matrix with rows and columns, but its shape is {values.shape}.")
@@ -38,7 +38,7 @@ class Bare:
         values = values.astype(str) if values.dtype.kind == "S" else values
         return Bare(name, values.reshape(-1, 1) if values.ndim == 1 else values, *names)
 
-    def transposed(self) -> "Bare":
+    def transposed(self) -> Bare:
         return Bare(self.name, self.values.T, self.column_names, self.row_names)
 
     def ids(self) -> Ids:
@@ -67,9 +67,9 @@ class Lists:
         return replace(keys, columns=keys.columns | {"values": to_texts(v for row in self.values for v in row)})
 
 
-Content: TypeAlias = Table | Bare | Lists | Sheet | WideText
+type Content = Table | Bare | Lists | Sheet | WideText
 # What one file holds for each role, as a graph file has both edges and features.
-Parts: TypeAlias = dict[str, Content]
+type Parts = dict[str, Content]
 
 
 def as_table(content: Content, expected: Expected) -> Table:

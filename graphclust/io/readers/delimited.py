@@ -72,7 +72,7 @@ def _as_sheet(source: Source, dialect: Dialect, separator: str, width: int, said
     if quotes and (joined := text.count(b"\n") - len(grid.lengths)):
         plain = split(text, separator, False, width)
         fits = plain.lengths[plain.used > 0] == width
-        doubtful = dialect.quotes is None and width > 1 and fits.any() and bool(fits[fits.argmax() :].all())
+        doubtful = dialect.quotes is None and width > 1 and bool(fits.any() and fits[fits.argmax() :].all())
         if doubtful and joined > 2:
             grid, said = plain, [*said, f"quotes read as text, since they would join {joined + 1:,} whole rows"]
         else:

@@ -34,7 +34,7 @@ class Rows:
     lists_every_item: bool = True  # a long file cannot list an item that has no features
 
     @staticmethod
-    def of(table: Table, by: str | None) -> "Rows":
+    def of(table: Table, by: str | None) -> Rows:
         return Rows(*sorted_by_id(table, by), "row numbers as ids" if by is None else f"ids from column {by}", by)
 
 

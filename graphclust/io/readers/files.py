@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -28,8 +28,6 @@ from graphclust.io.tabular.edge_list import EdgeOptions, Links
 from graphclust.io.tabular.encoding import attach, input_keys, selection
 from graphclust.io.tabular.ids import Ids, distinct
 from graphclust.io.tabular.table import Table, as_mask, listing, to_texts
-
-Found = TypeVar("Found", Rows, Links)
 
 ROLES = ("features", "hyperedges", "edges", "labels")
 
@@ -57,7 +55,8 @@ def load(options: Options) -> Dataset:
     given = {role: location for role in ROLES if (location := getattr(options, role)) is not None}
     if not given.keys() - {"labels"}:
         raise InputError("dataset=files needs edges, hyperedges or features, as in dataset.edges=edges.csv.")
-    reader, brought = Reader(), Parts()
+    reader = Reader()
+    brought: Parts = {}
     content: dict[str, Any] = {}
     if several := _edge_files(options):
         del given["edges"]
@@ -195,7 +194,7 @@ def _first_id(options: Options, files: list[Ids]) -> int:
     return int(rows.min() > 0)
 
 
-def _from_one(found: Found) -> Found:
+def _from_one[Found: (Rows, Links)](found: Found) -> Found:
     return replace(found, ids=Ids.of_rows(len(found.ids), found.ids.origin, 1)) if found.ids.numbered else found
 
 
@@ -235,7 +234,8 @@ def _items(
             continue
         expected = not (complete or numbered) and ids in linked and (features is None or 2 * len(strangers) < len(ids))
         action = policy or ("keep" if expected else "refuse")
-        first = f"{ids.place(strangers[0])}: the id {ids.texts[strangers[0]].as_py()!r} is not in {items.origin}"
+        at = int(strangers[0])
+        first = f"{ids.place(at)}: the id {ids.texts[at].as_py()!r} is not in {items.origin}"
         first += f", whose rows count from {items.first} (see first_id)" * items.numbered
         if action == "refuse":
             raise InputError(

@@ -40,7 +40,9 @@ class Sheet:
             self.rows = self.rows[~unwanted]
 
     def lists(self, count: int | None = None) -> list[Row]:
-        return list(map(Row, (self.rows[:count] + self._offset).tolist(), self.grid.rows(self.rows[:count])))
+        return list(
+            map(Row, (self.rows[:count] + self._offset).tolist(), self.grid.rows(self.rows[:count]), strict=True)
+        )
 
     @property
     def head(self) -> list[Row]:
@@ -66,7 +68,7 @@ class Sheet:
         if shifted and not (expected.names_header(first.cells) or any(map(is_number, first.cells))):
             first = Row(first.number, ["", *first.cells])  # R writes no cell above the rows' names
         least = max(index for index, cell in enumerate(first.cells, 1) if cell)
-        width = max(least, min(used.max(initial=0), RAGGED_COLUMNS if ragged else len(first.cells)))
+        width = max(least, min(int(used.max(initial=0)), RAGGED_COLUMNS if ragged else len(first.cells)))
         named = self.dialect.header
         if named is None:
             named = has_header(first, self._numbered(self.rows[1:], width), expected)
@@ -114,7 +116,7 @@ class Sheet:
     def _skip_footnotes(self, first: Row) -> None:
         """A few lone cells at the end, which an empty row sets apart from a table that has no other."""
         gaps = np.flatnonzero(np.diff(self.rows[1:]) > 1) + 2
-        if len(gaps) and len(first.cells) > 2 and len(rest := self.rows[gaps[0] :]) < min(gaps[0], 10):
+        if len(gaps) and len(first.cells) > 2 and len(rest := self.rows[gaps[0] :]) < min(int(gaps[0]), 10):
             lone = all(sum(map(bool, cells)) == 1 for cells in self.grid.rows(rest))
             self.skip((self.rows >= rest[0]) & lone & (self.grid.used[rest[0] - 1] == 0), "footnote")
 

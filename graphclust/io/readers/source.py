@@ -37,7 +37,7 @@ class Source:
     member: str = ""  # of a .zip file
 
     @staticmethod
-    def at(location: Any, role: str) -> "Source":
+    def at(location: Any, role: str) -> Source:
         """`archive.npz:name` picks a part. Otherwise the role does."""
         path, part = Path(str(location)).expanduser(), None
         whole, _, name = str(path).rpartition(":")

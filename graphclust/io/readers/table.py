@@ -147,7 +147,7 @@ def _objects(
         strangers = np.flatnonzero(positions < 0)
         if len(strangers) and options.unknown_ids != "keep" and described.lists_every_item:
             raise InputError(
-                f"{ids.place(strangers[0])}: the id {texts[strangers[0]].as_py()!r} is not in "
+                f"{ids.place(int(strangers[0]))}: the id {texts[strangers[0]].as_py()!r} is not in "
                 f"{described.ids.origin} ({len(strangers):,} unknown in all). "
                 "Add it there, or set unknown_ids=keep."
             )

@@ -1,6 +1,6 @@
 """Decides what each column is, and encodes it. A column's plan is plain JSON, which a model stores."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from graphclust.io.tabular.times import TIME, is_day_first
 from graphclust.io.tabular.tokens import tag_separator, token_keys, tokens
 from graphclust.io.tabular.words import is_chance_pair, stop_words, weights_of
 
-Plan: TypeAlias = dict[str, Any]
+type Plan = dict[str, Any]
 
 NUMERIC = ("number", "amount")
 DROPPED = ("empty", "constant", "all different")

@@ -1,11 +1,9 @@
 """Turns a table or a named matrix into features, by a plan that can be applied again to new rows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,8 +20,6 @@ from graphclust.io.tabular.numbers import numbers, unit_of
 from graphclust.io.tabular.table import TEXT, Table, listing, name_key, transposed
 from graphclust.io.tabular.words import as_written
 from graphclust.ops.memory import require_memory
-
-Holder = TypeVar("Holder", bound=Described)
 
 _DATE_NAME = r"date|day|time|when|join|creat|updat|born|birth|since|_at$|_on$"
 _SAID = {
@@ -101,7 +97,7 @@ def encode(source: Table | NamedMatrix, hints: Hints | None = None, plan: Plan |
     return Encoded(source, check_features(features, None, source.name), plan)
 
 
-def attach(holder: Holder, encoded: Encoded | None) -> Holder:
+def attach[Holder: Described](holder: Holder, encoded: Encoded | None) -> Holder:
     """A container with these features."""
     if encoded is None:
         return holder

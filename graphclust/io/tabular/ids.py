@@ -1,7 +1,5 @@
 """Ids: kept as they were written, matched across files, and put in an order that no file's order affects."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -113,9 +111,9 @@ def mentioned_ids(table: Table, *columns: str) -> tuple[np.ndarray, Ids]:
 
     def place(position: int) -> str:
         row, column = np.argwhere(position == codes.T)[0]
-        return table.place(row, columns[column])
+        return table.place(int(row), columns[column])
 
-    for position in np.flatnonzero(matches(texts, "^$|\n"))[:1]:
+    for position in np.flatnonzero(matches(texts, "^$|\n"))[:1].tolist():
         problem = "the id runs over several lines. Is a quote unclosed?" if texts[position].as_py() else "no id."
         raise InputError(f"{place(position)}: {problem}")
     return codes, Ids(texts, table.name, place)

@@ -1,7 +1,5 @@
 """Named columns that remember where they came from, so that errors can name the place."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence

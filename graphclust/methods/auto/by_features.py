@@ -95,5 +95,5 @@ def _scores(
     # A walk is linear, so it may come after the weights, where there are only k columns.
     scores = walk(matmul(diffused, blocks[2]))
     for block, *parts in zip(*(part.split(SOME_ROWS) for part in (scores, own, diffused)), strict=True):
-        block += sum(map(matmul, parts, blocks), weights[-1])
+        block += sum(map(matmul, parts, blocks[:2], strict=True), weights[-1])
     return scores + matmul(sample[3], blocks[3]) if with_votes else scores

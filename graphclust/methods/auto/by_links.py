@@ -45,7 +45,7 @@ def by_links(data: Data, run: Run) -> tuple[Tensor, Tensor]:
     if data.n_items <= rules.VIEWS_UP_TO and not (clear and communities(data).large):
         view = spectral_view(data, walk, k, run.device)
         diffused = Preparation(n_clusters=k, separate=False, trust="both", device=str(run.device)).fit_transform(data)
-        found += [found for x in (view, diffused) for found in kmeans_candidates(x[rows], k, walks)]
+        found += [found for x in (view, diffused) for found in kmeans_candidates(x[torch.from_numpy(rows)], k, walks)]
     found = with_earlier(found, None if run.earlier is None else run.earlier[rows])
     shares = support(found, consensus(found, k, run.device).argmax(1), k).cpu().numpy()
     labels = np.full(data.n_items, -1)

@@ -4,13 +4,12 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from graphclust.data.perturbation import PERTURBATIONS
 from graphclust.experiments.job import Record
 from graphclust.experiments.tracks import stored_input
 
-T = TypeVar("T")
 SHORT_DIGEST = 7
 
 
@@ -42,7 +41,7 @@ class NamedRun:
         return stored_input(self.record)
 
     @property
-    def varied(self) -> "Varied":
+    def varied(self) -> Varied:
         parameters = self.config.get("parameters", {})
         options = dict.fromkeys(PERTURBATIONS, 0) | self.config.get("dataset_options", {})
         named = self.record.get("changed", {}) | self.settings | ({} if self.split is None else {"known": self.split})
@@ -60,7 +59,7 @@ class NamedRun:
         return self.dataset, self.record["model"], spell(self.settings), selected
 
 
-def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+def grouped[T](items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

@@ -25,7 +25,7 @@ class Spread:
     count: int
 
     @classmethod
-    def of(cls, values: list[float]) -> "Spread":
+    def of(cls, values: list[float]) -> Spread:
         # Taken from the first value, so that equal values have exactly no spread. `statistics.stdev` is slow.
         count, mean = len(values), values[0] + fmean([value - values[0] for value in values])
         std = math.dist(values, [mean] * count) / math.sqrt(count - 1) if count > 1 else None
