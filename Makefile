@@ -20,6 +20,8 @@ run: setup
 	$(BIN)/python -m graphclust
 
 test: export OMP_NUM_THREADS = 1
+# glibc then keeps freed memory, which spares many small fits the cost of getting it back.
+test: export GLIBC_TUNABLES = glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=1073741824
 test: setup
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 

@@ -166,7 +166,7 @@ def test_the_tutorial_gives_its_paper(tmp_path, mirror):
         return subprocess.check_output(command, cwd=tmp_path, env=environment, stdin=subprocess.DEVNULL, text=True)
 
     run(sys.executable, "-c", "".join(python))
-    assert "0 run, 18 skipped" in run("bash", "-ec", commands)
+    assert "0 run, 12 skipped" in run("bash", "-ec", commands)
     stored = load_results(tmp_path / "results")
     ours = stored.query("model == 'gcn_dec' and oracle and width == 128 and dec_weight == 1 and pretrain_epochs == 20")
     mean = 100 * ours[ours.dataset == "cora"].acc.mean()

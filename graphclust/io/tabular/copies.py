@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 
 ROWS, MOST_COLUMNS = 2000, 64
 # Clusters alone make columns agree too. But their ranks then differ within each cluster, and agree less than this.
@@ -30,7 +29,7 @@ def _weights(columns: Mapping[str, np.ndarray], agreement: Callable[[np.ndarray]
 
 
 def _rank_agreement(rows: np.ndarray) -> np.ndarray:
-    ranks = np.nan_to_num(rankdata(rows, axis=0, nan_policy="omit") / (1 + np.isfinite(rows).sum(0)) - 0.5)
+    ranks = np.nan_to_num(pd.DataFrame(rows).rank().to_numpy() / (1 + np.isfinite(rows).sum(0)) - 0.5)
     ranks /= np.linalg.norm(ranks, axis=0) + 1e-30
     return np.abs(ranks.T @ ranks)
 
