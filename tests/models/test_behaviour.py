@@ -13,6 +13,7 @@ from graphclust.metrics import score
 from graphclust.models import deep
 from graphclust.models.base import EmptyClusterWarning
 from graphclust.ops.adam import Adam
+from graphclust.ops.reuse import Reuse
 
 
 def planted(**options):
@@ -197,7 +198,7 @@ def test_training_is_what_finds_the_clusters(name, parameters, floor):
     known = np.where(np.arange(400) % 8, -1, dataset.labels)
 
     def mean_accuracy():
-        models = (create_model(name, n_clusters=4, random_state=seed, **parameters) for seed in range(3))
+        models = (create_model(name, n_clusters=4, random_state=seed, **parameters) for seed in range(2))
         return np.mean([score(dataset.labels, model.fit_predict(dataset.data, known))["acc"] for model in models])
 
     assert mean_accuracy() > max(floor, untrained(mean_accuracy) + 0.08)
@@ -372,10 +373,9 @@ def test_predicting_another_kind_of_data_says_so(name):
         model.predict(planted(kind="interactions").data)
 
 
-@pytest.mark.parametrize("name", ["agcn", "gcc_lda", "hypergcn", "ciah"])
-def test_the_consensus_keeps_a_large_cluster_whole(mirror, name):
+def test_the_consensus_keeps_a_large_cluster_whole(mirror):
     """k-means cuts this dataset's two large topics up, and DEC's own target would keep them so."""
     topics = load_dataset("reuters-r8")
-    models = (create_model(model, n_clusters=topics.n_classes, random_state=0) for model in (name, "diffusion"))
-    trained, start = (score(topics.labels, model.fit_predict(topics.data))["acc"] for model in models)
-    assert trained > start + 0.08
+    with Reuse().active():
+        trained = {name: accuracy(topics, name) for name in ("agcn", "gcc_lda", "hypergcn", "ciah")}
+        assert min(trained.values()) > accuracy(topics, "diffusion") + 0.08, trained

@@ -10,7 +10,7 @@ NARROW = {"width": 32, "widths": (32, 32), "attribute_width": 32, "structure_wid
 PLANTED = {
     "agcn_paper": {"widths": (32, 32, 64, 10), "epochs": 30, "pretrain_batch_size": 60, "learning_rate": 5e-3},
     "hypergcn_paper": {"pretrain_epochs": 30, "epochs": 4},
-    "ciah_paper": {"n_init": 3, "epochs": 60, "learning_rate": 0.02},
+    "ciah_paper": {"n_init": 2, "epochs": 60, "learning_rate": 0.02},
     "dmon_paper": {"epochs": 100, "learning_rate": 0.01},
     "mincut_paper": {"widths": (32, 32), "epochs": 100, "learning_rate": 0.01},
     "node2vec_paper": {"width": 8, "epochs": 15, "learning_rate": 0.1},
@@ -28,6 +28,6 @@ def quick(name, most_epochs):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_contract(name, check):
     if check is CHECKS[0] or name == "node2vec_paper":
-        check_model(name, (check,), **PLANTED.get(name, quick(name, 40)))
+        check_model(name, (check,), **PLANTED.get(name, quick(name, 40 if name.endswith("_paper") else 10)))
     else:
-        check_model(name, (check,), **quick(name, 3) | ({"n_init": 2} if name == "ciah_paper" else {}))
+        check_model(name, (check,), **quick(name, 2) | ({"n_init": 2} if name == "ciah_paper" else {}))

@@ -47,7 +47,7 @@ def test_a_model_has_only_the_parameters_that_affect_it():
 @pytest.mark.filterwarnings("ignore:Only")
 @pytest.mark.parametrize("name", [name for name in list_models() if "_paper" not in name])
 def test_torchs_default_type_changes_nothing(name):
-    model = create_model(name, random_state=0)
+    model = create_model(name, n_clusters="auto" if name in ("auto", "diffusion") else 3, random_state=0)
     model.set_params(**{key: 2 for key in model.get_params() if key.endswith("epochs")})
 
     def results():

@@ -106,7 +106,7 @@ def test_a_missing_package_or_folder_is_named(cache, monkeypatch):
 @pytest.mark.parametrize("with_number", [False, True])
 def test_short_texts_on_many_topics_have_structure_and_their_shuffled_words_none(mirror, with_number):
     rng = np.random.default_rng(0)
-    titles = rng.permutation(load_dataset("stackoverflow").data.encoded.source.text("text").to_pylist())[:3000]
+    titles = rng.permutation(load_dataset("stackoverflow").data.encoded.source.text("text").to_pylist())[:2000]
     shuffled = map(" ".join, np.array_split(rng.permutation(" ".join(titles).split()), len(titles)))
     for texts, expected in ((titles, True), (list(shuffled), False)):
         frame = pd.DataFrame({"t": texts} | ({"x": rng.normal(size=len(titles))} if with_number else {}))

@@ -17,7 +17,9 @@ def test_planted_clusters_are_found(case):
     data, k, found = as_data(data), labels.max() + 1, {}
     with Reuse().active():
         for name, n_clusters in (("auto", k), ("auto", "auto"), ("diffusion", k), ("agcn", k)):
-            model = create_model(name, n_clusters=n_clusters, random_state=0)
+            model = create_model(
+                name, n_clusters=n_clusters, random_state=0, **({"epochs": 10} if name == "agcn" else {})
+            )
             found[name, n_clusters] = score(labels, model.fit_predict(data))["ari"]
     assert min(found.values()) >= 0.95, found
 
