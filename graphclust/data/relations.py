@@ -23,8 +23,7 @@ def relations_of(adjacency: Any, type_weights: Mapping[Any, float]) -> tuple[dic
         if links.data.min(initial=0) >= 0:
             relations[kind] = links
             continue
-        # SciPy 1.15 lets the result share its indices with `links`, and `canonical` would change those.
-        relations[kind or "positive"] = canonical(links.copy().maximum(0))
+        relations[kind or "positive"] = canonical(links.maximum(0))
         relations[opposed := f"negative {kind}".strip()] = canonical(-links.minimum(0))
         given.setdefault(opposed, -abs(given.get(kind, 1.0)))
     if list(kinds) == [""] and "positive" in relations and not relations["positive"].nnz:

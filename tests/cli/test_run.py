@@ -62,6 +62,22 @@ def test_a_mistake_gets_one_line_and_leaves_no_run(shell, arguments, message):
     assert not shell.files()
 
 
+@pytest.mark.parametrize(
+    ("flags", "shown"),
+    [
+        ("-c job -p model model=diffusion", "name: diffusion"),
+        ("--cfg all --resolve -p hydra.sweep results=here", "dir: here/.sweeps/2"),
+        ("--info defaults model=diffusion", "model/diffusion"),
+        ("--hydra-help", "--config-dir,-cd"),
+        ("--shell-completion install=bash", "hydra_bash_completion"),
+    ],
+)
+def test_hydras_flags_answer_without_running(flags, shown, tmp_path):
+    command = [sys.executable, "-m", "graphclust", *flags.split()]
+    assert shown in subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_bug_in_a_model_gets_one_line_and_its_traceback_is_kept(shell):
     error = shell.probe("model.action=raise", code=1).err
     assert "RuntimeError: the probe broke" in error and error.count("\n") == 1

@@ -42,7 +42,7 @@ def matches(texts: pa.Array, pattern: str) -> np.ndarray:
 
 
 def null_unless(kept: Any, texts: pa.Array) -> pa.Array:
-    # With None in place of the array of nulls, PyArrow 21 and earlier now and then give corrupt texts.
+    # With None in place of the array of nulls, PyArrow 22 corrupts texts that are a slice of others.
     return pc.if_else(kept, texts, pa.nulls(len(texts), texts.type))
 
 
