@@ -204,8 +204,14 @@ class Clusterer(ClusterMixin, Fitted):
             run.callbacks, run.earlier = callbacks, None if previous is None else earlier[rows.argsort()]
             extras = self._settle_k(data, y, run)
             answer: Any = self.cluster(ordered, run)
-            probabilities, embedding = self._checked(answer.probabilities), _plain(answer.embedding)
-            extras, answer = extras | answer.extras, None  # frees the tensors
+            # Each tensor is freed once it is copied, since large data has no room for both copies at once.
+            extras, probabilities, embedding = (
+                extras | answer.extras,
+                self._checked(answer.probabilities),
+                answer.embedding,
+            )
+            del answer
+            embedding = _plain(embedding)
             if self.is_inductive(ordered):
                 run.stages["recognition"] = Recognition().fit(ordered)
             else:
