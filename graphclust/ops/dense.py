@@ -1,6 +1,5 @@
 """Products and row operations that take dense and sparse matrices alike."""
 
-import platform
 import warnings
 from collections.abc import Callable
 from functools import cache, reduce
@@ -99,12 +98,13 @@ def by_rows(function: Callable[[Any], Tensor], x: Matrix) -> Tensor:
 def has_onednn() -> bool:
     """torch sends float32 products to MKL, which leaves AVX-512 unused on AMD processors. oneDNN uses it on all.
 
-    Its operator is private, so it is only used once it has given a known product.
+    Without AVX-512, MKL is faster. oneDNN's operator is private, so it is only used once it has given a known product.
     """
     left = torch.arange(6, dtype=torch.float32).view(2, 3)
     try:
         with full_precision(left):
-            return platform.machine() in ("x86_64", "AMD64") and _onednn(left, left.T).tolist() == [[5, 14], [14, 50]]
+            wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+            return wide and _onednn(left, left.T).tolist() == [[5, 14], [14, 50]]
     except AttributeError, RuntimeError, TypeError:
         return False
 

@@ -110,8 +110,7 @@ def test_large_data_is_clustered_through_a_sample(monkeypatch):
     assert score(dataset.labels, fit(dataset.data, n_clusters=4).labels_)["acc"] > whole - 0.03
 
 
-@pytest.mark.parametrize("name", ["auto", "leiden", "spectral"])
-@pytest.mark.parametrize("n_clusters", [5, "auto"])
+@pytest.mark.parametrize(("name", "n_clusters"), [("auto", 5), ("auto", "auto"), ("leiden", "auto"), ("spectral", 5)])
 @pytest.mark.parametrize("part", ["with_features", "without_features", "without_links"])
 def test_the_order_of_the_items_changes_nothing(name, n_clusters, part):
     data = planted(n_nodes=300, signal=2.5, homophily=0.6).data

@@ -18,7 +18,7 @@ from graphclust.nn.dense import MLP
 from graphclust.nn.dropout import keep_mask
 from graphclust.ops import knn, segment
 from graphclust.ops.adam import Adam
-from graphclust.ops.dense import matmul, to_matrix, unit_rows
+from graphclust.ops.dense import has_onednn, matmul, to_matrix, unit_rows
 from graphclust.ops.diffusion import diffuse, graph_walk, hypergraph_walk
 from graphclust.ops.discriminant import discriminant
 from graphclust.ops.kmeans import kmeans, squared_distances
@@ -81,7 +81,11 @@ def test_segments_through_pyg_agree(monkeypatch):
 
 @pytest.mark.parametrize("layout", ["plain", "transposed", "sliced"])
 @pytest.mark.parametrize("shape", [(300, 200, 90), (90, 200, 300), (30, 9000, 20)])
-def test_large_dense_products(layout, shape):
+def test_large_dense_products(layout, shape, monkeypatch):
+    # oneDNN is then tested on processors where it would not be chosen.
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    monkeypatch.setattr("graphclust.ops.dense.has_onednn", has_onednn.__wrapped__)
+
     def matrix(rows, columns):
         if layout == "transposed":
             return torch.randn(columns, rows).T.requires_grad_()

@@ -38,6 +38,7 @@ def test_training_sees_a_slurm_jobs_limit(monkeypatch):
 
 def test_products_survive_a_torch_without_the_private_operator(monkeypatch):
     monkeypatch.setattr(torch.ops, "mkldnn", None)
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     monkeypatch.setattr(dense, "has_onednn", dense.has_onednn.__wrapped__)
     x = torch.randn(300, 300)
     assert dense.matmul(x, x).equal(x @ x)
