@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,7 +14,7 @@ import torch
 from sklearn.base import clone
 from torch.overrides import TorchFunctionMode
 
-from graphclust.data import Graph, Hypergraph, Interactions
+from graphclust.data import Data, Graph, Hypergraph, Interactions
 from graphclust.datasets import Dataset, load_dataset
 from graphclust.metrics import score
 from graphclust.models.base import Clusterer, EmptyClusterWarning
@@ -23,6 +24,7 @@ from graphclust.models.saving import load_model
 ITEMS, FITTED, CLUSTERS, FEATURES = 120, 100, 3, 16
 
 
+@cache
 def _planted(kind: str = "graph") -> Dataset:
     return load_dataset(
         "synthetic", n_nodes=ITEMS, n_clusters=CLUSTERS, n_features=FEATURES, signal=5.0, homophily=0.95, kind=kind
@@ -62,22 +64,27 @@ def check_finds_planted_clusters(model: Clusterer) -> None:
         _require(score(planted.labels, fitted.labels_)["acc"] > 0.85, f"it finds the clusters in an easy {kind}")
 
 
-def check_takes_awkward_data(model: Clusterer) -> None:
+@cache
+def _awkward() -> tuple[Any, ...]:
     planted = _planted()
     assert isinstance(planted.data, Graph) and planted.data.adjacency is not None
     adjacency, features = planted.data.adjacency, np.asarray(planted.data.features)
     linked = sp.diags_array((np.arange(ITEMS) >= 10).astype(float))
     # Isolated nodes, and singleton, empty, repeated and all-in hyperedges.
     groups = linked @ sp.hstack([adjacency[:, :40], sp.eye_array(ITEMS, 15), adjacency[:, :3], np.ones((ITEMS, 1))])
-    for data in (
+    return (
         features,
         Graph(adjacency),
         Graph(linked @ adjacency @ linked * 1e4, linked @ (features > 1.5)),
         Graph(sp.csr_array((ITEMS, ITEMS)), np.column_stack([features, np.ones(ITEMS)])),
         Hypergraph(groups, weights=np.arange(groups.shape[1]) % 3),
         Interactions({"user": groups, "shop": adjacency[:, 40:50]}),
-    ):
-        _check_answer(_fitted(model, data, planted.labels), ITEMS)
+    )
+
+
+def check_takes_awkward_data(model: Clusterer) -> None:
+    for data in _awkward():
+        _check_answer(_fitted(model, data, _planted().labels), ITEMS)
 
 
 def check_is_repeatable_and_leaves_no_trace(model: Clusterer) -> None:
@@ -94,8 +101,9 @@ def check_is_repeatable_and_leaves_no_trace(model: Clusterer) -> None:
         _require(np.array_equal(first.labels_, told.labels_), "y is ignored")
 
 
-def _fitted_on_most(model: Clusterer) -> Iterator[tuple[str, Dataset, Clusterer]]:
-    """For each kind of data: its name, all of it, and the model, saved and loaded, of the first `FITTED` items."""
+@cache
+def _kinds() -> list[tuple[str, Dataset, Data]]:
+    """For each kind of data: its name, all of it, and its first `FITTED` items."""
     graph, hypergraph = _planted(), _planted("hypergraph")
     kinds = {
         "vectors": replace(graph, data=graph.data.without_links()),
@@ -105,10 +113,15 @@ def _fitted_on_most(model: Clusterer) -> Iterator[tuple[str, Dataset, Clusterer]
         "a hypergraph without features": replace(hypergraph, data=hypergraph.data.with_features(None)),
         "interactions": _planted("interactions"),
     }
-    for kind, planted in kinds.items():
+    return [(kind, planted, planted.data.take(np.arange(FITTED))) for kind, planted in kinds.items()]
+
+
+def _fitted_on_most(model: Clusterer) -> Iterator[tuple[str, Dataset, Clusterer]]:
+    """`_kinds`, with the model of those items, saved and loaded."""
+    for kind, planted, most in _kinds():
         with TemporaryDirectory() as folder:
             labels: Any = planted.labels
-            fitted = _fitted(model, planted.data.take(np.arange(FITTED)), labels[:FITTED])
+            fitted = _fitted(model, most, labels[:FITTED])
             fitted.save(file := Path(folder, "model.safetensors"))
             yield kind, planted, load_model(file)
 

@@ -47,7 +47,7 @@ def test_the_readme_runs_offline(tmp_path, mirror):
     environment = os.environ | settings | {"PYTHONPATH": str(site)}
     shown = subprocess.check_output(["bash", "-ec", "".join(script)], cwd=clone, env=environment, text=True)
 
-    for line in ("agcn on digits", "agcn on cora", "Chose k = 3", f"graphclust {__version__}", "5 run", "lambda1=0.1"):
+    for line in ("agcn on digits", "agcn on cora", "Chose k = 3", f"graphclust {__version__}", "3 run", "lambda1=0.1"):
         assert line in shown
     assert float(re.search(r"{'acc': ([\d.]+)", shown)[1]) > 0.7 and (clone / "clustered.xlsx").is_file()
     assert str(site / "graphclust/__init__.py") in shown

@@ -14,6 +14,7 @@ from graphclust.metrics import score
 from graphclust.models.learned import Learned
 from graphclust.models.run import Run
 from graphclust.nn.dropout import keep_mask
+from graphclust.ops.reuse import Reuse
 from tests import plain
 from tests.models.test_oracles import assert_same_losses
 
@@ -427,9 +428,10 @@ class Largest(TorchFunctionMode):
 def test_no_baseline_holds_all_pairs_and_each_trains_in_mini_batches(name):
     n, model = 4000, create_model(name, n_clusters=4, random_state=0, device="cpu")  # a GPU's blocks are larger
     planted = load_dataset("synthetic", n_nodes=n, n_clusters=4, n_features=16, signal=3.0)
+    reuse = Reuse()
     for settings in [{"epochs": 3, "batch_size": size} for size in (None, 500)] if name in NETWORKS else [{}]:
         model.set_params(**settings)
-        with Largest() as largest:
+        with Largest() as largest, reuse.active():
             assert score(planted.labels, model.fit_predict(planted.data))["acc"] > 0.9
         assert largest.size < n * n / 3
 

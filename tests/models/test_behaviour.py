@@ -202,7 +202,8 @@ def test_training_is_what_finds_the_clusters(name, parameters, floor):
         models = (create_model(name, n_clusters=4, random_state=seed, **parameters) for seed in range(2))
         return np.mean([score(dataset.labels, model.fit_predict(dataset.data, known))["acc"] for model in models])
 
-    assert mean_accuracy() > max(floor, untrained(mean_accuracy) + 0.08)
+    with Reuse().active():
+        assert mean_accuracy() > max(floor, untrained(mean_accuracy) + 0.08)
 
 
 @pytest.mark.parametrize(

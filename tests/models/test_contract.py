@@ -1,9 +1,12 @@
 """One contract for every model."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from graphclust.models.registry import BUILT_IN, create_model
-from graphclust.testing import CHECKS, check_model
+from graphclust.ops.reuse import Reuse
+from graphclust.testing import CHECKS, check_is_repeatable_and_leaves_no_trace, check_model
 
 # Narrower layers keep the suite quick. Only the check of planted clusters needs a schedule of some length.
 NARROW = {"width": 32, "widths": (32, 32), "attribute_width": 32, "structure_width": 16, "graph_widths": (32,)}
@@ -16,6 +19,15 @@ PLANTED = {
     "node2vec_paper": {"width": 8, "epochs": 15, "learning_rate": 0.1},
 }
 PLANTED["sdcn_paper"] = PLANTED["agcn_paper"]
+PREPARED = {check: Reuse() for check in CHECKS}
+
+
+@pytest.fixture(autouse=True)
+def shared_preparation(check, monkeypatch):
+    """As in a sweep, models share the preparation of a check's data. Fits that must repeat each do all their work."""
+    monkeypatch.setattr("graphclust.ops.reuse.KEPT_RESULTS", 1000)
+    with nullcontext() if check is check_is_repeatable_and_leaves_no_trace else PREPARED[check].active():
+        yield
 
 
 def quick(name, most_epochs):

@@ -27,9 +27,10 @@ def test_planted_clusters_are_found(case):
 @pytest.mark.filterwarnings("ignore:Only")
 @pytest.mark.parametrize("case", NO_STRUCTURE)
 def test_no_structure_is_one_cluster_or_low_confidence(case):
-    data = NO_STRUCTURE[case](np.random.default_rng(0))
-    for name in ("auto", "gcc_lda"):
-        with pytest.warns(NoStructureWarning, match="one cluster"):
-            assert create_model(name, random_state=0).fit(data).n_clusters_ == 1
-    with pytest.warns(NoStructureWarning, match="4 clusters are arbitrary"):
-        assert create_model("auto", n_clusters=4, random_state=0).fit(data).probabilities_.max() < 0.35
+    data = as_data(NO_STRUCTURE[case](np.random.default_rng(0)))
+    with Reuse().active():
+        for name in ("auto", "gcc_lda"):
+            with pytest.warns(NoStructureWarning, match="one cluster"):
+                assert create_model(name, random_state=0).fit(data).n_clusters_ == 1
+        with pytest.warns(NoStructureWarning, match="4 clusters are arbitrary"):
+            assert create_model("auto", n_clusters=4, random_state=0).fit(data).probabilities_.max() < 0.35
