@@ -132,7 +132,7 @@ def check_predicts_each_item_alone(model: Clusterer) -> None:
         again = fitted.predict(data.take(some))
         _require(np.mean(again == fitted.labels_[some]) >= 0.97, f"fitted items of {kind} get their labels_ back")
         together = fitted.predict_proba(data)
-        for item in range(FITTED, ITEMS, 7):
+        for item in range(FITTED, ITEMS, 4):
             # In a graph, an item comes with the fitted ones that it links to.
             linked = data.links()[[item]].indices if data.link_kind == "edges" else np.arange(0)
             alone = fitted.predict_proba(data.take(np.concatenate([[item], linked[linked < FITTED]])))[0]

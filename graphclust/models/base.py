@@ -205,11 +205,8 @@ class Clusterer(ClusterMixin, Fitted):
             extras = self._settle_k(data, y, run)
             answer: Any = self.cluster(ordered, run)
             # Each tensor is freed once it is copied, since large data has no room for both copies at once.
-            extras, probabilities, embedding = (
-                extras | answer.extras,
-                self._checked(answer.probabilities),
-                answer.embedding,
-            )
+            extras |= answer.extras
+            probabilities, embedding = self._checked(answer.probabilities), answer.embedding
             del answer
             embedding = _plain(embedding)
             if self.is_inductive(ordered):

@@ -6,14 +6,13 @@ from collections.abc import Callable
 from functools import wraps
 from io import BytesIO
 from pathlib import Path
-from typing import Any, ParamSpec
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from graphclust.atomic import write_whole
 
-P = ParamSpec("P")
 COLUMN, PAGE = 3.3, 6.9  # inches
 FORMATS = ("pdf", "svg", "png")
 MOST_PANELS, MOST_SERIES = 12, 12

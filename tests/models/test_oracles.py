@@ -33,7 +33,7 @@ def assert_same_losses(network, fast, slow):
         ]
         largest = max(float(gradient.abs().max()) for gradient in gradients[1])
         assert largest > 0
-        torch.testing.assert_close(*gradients, rtol=1e-3, atol=max(2e-4 * largest, 1e-8))  # float32 cancels to that
+        torch.testing.assert_close(*gradients, rtol=1e-3, atol=2e-4 * largest)
 
 
 @pytest.fixture(params=["dense", "sparse"])
